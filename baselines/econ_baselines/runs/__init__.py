@@ -1,0 +1,1 @@
+"""The run layer, shared by every learner."""

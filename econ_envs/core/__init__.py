@@ -1,0 +1,1 @@
+"""The engine: it knows no good, landmark, role or component by name."""

@@ -1,0 +1,99 @@
+"""Typed, frozen settings whose errors say what to write instead, and the files they come from."""
+
+import difflib
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+MAX_FILE_BYTES = 16 * 2**20
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """A message for a name that is not one of `known`, which suggests the nearest."""
+    choices = list(known)
+    by_lower = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(str(name).lower(), by_lower, n=1, cutoff=0)
+    if not nearest:
+        return f"unknown {kind} {name!r}: there are none"
+    others = f" (choices: {', '.join(choices)})" if 1 < len(choices) <= 8 else ""
+    return f"unknown {kind} {name!r}; did you mean {by_lower[nearest[0]]!r}?{others}"
+
+
+class Settings(BaseModel):
+    """Base of all settings. A dict is accepted wherever a nested settings object is."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise ValueError("; ".join(map(_explain, error.errors()))) from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_names(cls, values: Any) -> Any:
+        for name, value in values.items() if isinstance(values, Mapping) else ():
+            if name not in cls.model_fields:
+                raise ValueError(unknown("setting", name, cls.model_fields))
+            if isinstance(value, bool) and cls.model_fields[name].annotation in (int, float):
+                raise ValueError(f"{name}={value}: should be a number")
+        return values
+
+
+def _explain(error: Any) -> str:
+    where = ".".join(map(str, error["loc"]))
+    context = error.get("ctx", {})
+    if error["type"] == "value_error":
+        return f"{where}: {context['error']}" if where else str(context["error"])
+    if error["type"] == "missing":
+        return f"{where} is required"
+    if error["type"] == "literal_error" and (choices := re.findall(r"'([^']*)'", context["expected"])):
+        return f"{where}: {unknown('value', error['input'], choices)}"
+    bound = context.get("ge", context.get("le"))
+    hint = "" if bound is None else f" (the nearest valid value is {bound})"
+    return f"{where}={error['input']!r:.80}: {error['msg'].removeprefix('Input ')}{hint}"
+
+
+def read_bytes(path: str | os.PathLike[str], kind: str) -> bytes:
+    """The contents of a user's file, refused if it is larger than any such file should be."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise ValueError(f"cannot read the {kind} {path}: {error.strerror}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise ValueError(f"the {kind} {path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return data
+
+
+def read_mapping(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The names and values in a JSON file (by its suffix) or a YAML file."""
+    data = read_bytes(path, "file")
+    try:
+        if Path(path).suffix.lower() == ".json":
+            content = json.loads(data, object_pairs_hook=_without_repeats)
+        else:
+            content = YAML(typ="safe", pure=True).load(data)
+    except (ValueError, YAMLError, RecursionError) as error:
+        raise ValueError(f"cannot read {path}: {error}") from None
+    if not isinstance(content, dict) or not all(isinstance(name, str) for name in content):
+        raise ValueError(f"{path} should hold names with values, such as `name: value`")
+    return content
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    content: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in content:
+            raise ValueError(f"the key {name!r} appears twice")
+        content[name] = value
+    return content
