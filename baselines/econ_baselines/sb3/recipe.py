@@ -1,0 +1,98 @@
+"""The settings of `econ train ppo`. This module imports without torch."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from econ_baselines.runs.learner import Learner
+from econ_baselines.runs.recipe import Recipe
+from econ_envs.core.settings import Settings
+
+if TYPE_CHECKING:
+    from econ_baselines.sb3.policy import Policy
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Width = Annotated[int, Field(ge=1, le=4096)]
+
+
+class PlannerRecipe(Settings):
+    """The planner decides rarely, so it learns from few samples and has settings of its own."""
+
+    n_steps: int = Field(default=2, ge=1, le=4096)
+    """Decisions in each world between the planner's updates."""
+    batch_size: int = Field(default=256, ge=2)
+    """Samples in one gradient step."""
+    num_epochs: int = Field(default=4, ge=1, le=1000)
+    """Passes over the samples of an update."""
+    lr: float = Field(default=1e-3, gt=0, le=1)
+    """Adam's step size."""
+    beta_entropy: float = Field(default=0.01, ge=0)
+    """The weight of the entropy bonus at the start."""
+    discount_factor: Share = 0.9
+    """The discount from one decision to the next."""
+
+
+class PPORecipe(Recipe):
+    """Masked PPO with one policy for each role."""
+
+    learner: str = "ppo"
+    env: dict[str, Any] = Field(default_factory=lambda: {"observation": "compact", "tax": "none"})
+    total_steps: int = Field(default=8_000_000, ge=1)
+
+    hidden: tuple[Width, ...] = Field(default=(128, 128), min_length=1, max_length=8)
+    """The widths of the layers, which actor and critic share."""
+    map_encoder: Literal["flat", "conv"] = "flat"
+    """How the maps of a structured observation reach the first layer: as they are, or convolved."""
+    stack_size: int = Field(default=1, ge=1, le=16)
+    """How many of its latest observations a policy sees."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """The arithmetic of the layers in training. `auto` is bfloat16 where the processor has it."""
+
+    n_steps: int = Field(default=32, ge=1)
+    """Steps of each world between updates."""
+    num_episodes_between_training: int | None = Field(default=None, ge=1)
+    """Whole episodes between updates, summed over the worlds. It replaces `n_steps`."""
+    batch_size: int = Field(default=4096, ge=2)
+    """Samples in one gradient step."""
+    num_epochs: int = Field(default=1, ge=1, le=1000)
+    """Passes over the samples of an update."""
+    lr: float = Field(default=2e-3, gt=0, le=1)
+    """Adam's step size. It falls to zero over the second half of the run."""
+    discount_factor: Share = 0.99
+    """The discount from one decision to the next."""
+    gae_lambda: Share = 0.9
+    """The lambda of generalised advantage estimation."""
+    clip_range: float = Field(default=0.2, gt=0)
+    """How far the policy ratio may leave 1 and still be rewarded."""
+    vf_coef: float = Field(default=0.5, ge=0)
+    """The weight of the critic's loss."""
+    loss_type: Literal["mean squared error", "huber"] = "mean squared error"
+    """The critic's loss."""
+
+    beta_entropy: float = Field(default=0.025, ge=0)
+    """The weight of the entropy bonus at the start."""
+    final_entropy_share: Share = 0.5
+    """The share of that weight that is left at the end."""
+    exploration_type: Literal["categorical", "e-greedy"] = "categorical"
+    """Sample from the policy, or take its likeliest action but for a chance of a random legal one."""
+    e_greedy_value: Share = 0.05
+    """That chance, once it has fallen from 1."""
+    epsilon_steps: int = Field(default=10_000, ge=1)
+    """The world-steps over which it falls."""
+    labor_ramp: tuple[Share, Share] = (0.2, 0.6)
+    """The shares of the run at which labour stops being free, and reaches its full cost."""
+
+    planner: PlannerRecipe = Field(default_factory=PlannerRecipe)
+    """What the planner uses in place of the settings of the same names."""
+
+    def make_learner(self) -> Learner:
+        from econ_baselines.sb3.learner import PPOLearner
+
+        return PPOLearner(self)
+
+    def make_policy(self, state: Mapping[str, np.ndarray]) -> "Policy":
+        from econ_baselines.sb3.policy import Policy
+
+        return Policy(self, state)
