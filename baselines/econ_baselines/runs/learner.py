@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,3 +38,10 @@ class Learner(ABC):
     @abstractmethod
     def load_state(self, state: Mapping[str, np.ndarray]) -> None:
         """Carry on exactly from where `state` was taken."""
+
+    def running(self, folder: Path) -> AbstractContextManager[object]:
+        """Surrounds the rounds, for a learner with processes to stop or files of its own.
+
+        It may create `folder` and keep files there, which travel with the run.
+        """
+        return nullcontext()

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
+import econ_envs
 from econ_baselines.runs.learner import Learner
 from econ_envs.core.settings import Settings
 
@@ -42,6 +43,16 @@ class Recipe(Settings):
     """The seed of every evaluation. The default is one that training cannot have."""
     checkpoint_seconds: float = Field(default=30, ge=0)
     """Seconds between checkpoints; each evaluation also saves one. It has no effect on the result."""
+
+    @classmethod
+    def defaults_for(cls, scenario: str) -> dict[str, Any]:
+        """Defaults that depend on the scenario. Those under "env" that it lacks are dropped."""
+        return {}
+
+    @classmethod
+    def settings_of(cls, scenario: str, env: Mapping[str, Any]) -> Settings:
+        """A scenario's validated settings. A learner that trains on other environments overrides this."""
+        return econ_envs.scenario_settings(scenario, **env)
 
     @abstractmethod
     def make_learner(self) -> Learner:

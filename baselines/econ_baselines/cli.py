@@ -1,0 +1,59 @@
+"""The `econ` command."""
+
+import logging
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from econ_baselines.commands.evaluate import evaluate
+from econ_baselines.commands.play import play
+from econ_baselines.commands.train import train
+
+_EXTRAS = {
+    "train": ("filelock", "safetensors", "sb3_contrib", "stable_baselines3", "tensorboard", "torch"),
+    "s3": ("boto3", "botocore"),
+}
+
+app = typer.Typer(
+    help="Train, evaluate and watch agents in economic gridworlds.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in train, evaluate, play:
+    app.command()(command)
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, because a progress bar takes sys.stderr over.
+        print("warning: " * (record.levelno >= logging.WARNING) + record.getMessage(), file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Results go to standard output; progress, warnings and one-line errors to standard error."""
+    log, handler = logging.getLogger("econ_baselines"), _ToStderr()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        app(arguments, prog_name="econ")
+    except ModuleNotFoundError as error:
+        package = str(error.name).partition(".")[0]
+        extra = next((extra for extra, packages in _EXTRAS.items() if package in packages), None)
+        _fail(f"this needs {package}: pip install 'econ-envs[{extra}]'" if extra else error)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
+    except (ValueError, TypeError, MemoryError) as error:
+        _fail(error)
+    finally:
+        log.removeHandler(handler)
+
+
+def _fail(cause: object) -> None:
+    print("error:", *(str(cause) or repr(cause)).split(), file=sys.stderr)
+    sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

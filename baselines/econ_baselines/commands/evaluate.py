@@ -1,0 +1,56 @@
+"""`econ evaluate`."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from rich.console import Console
+from rich.table import Table
+from typer import Argument, Option
+
+import econ_baselines
+from econ_baselines.commands import options
+from econ_baselines.runs.files import to_json
+
+_FIGURES = {"productivity": ",.0f", "equality": ".3f", "welfare": ",.1f", "mean_utility": ",.1f"}
+_BY_RANK = ("houses", "utility")
+
+
+def evaluate(
+    run: Annotated[str, Argument(help="A run's folder, s3://bucket/prefix, or a checkpoint file.")],
+    json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    settings: options.Settings = None,
+    worlds: Annotated[int, Option(min=1, help="Episodes to play.")] = 128,
+    seed: Annotated[
+        int | None, Option(min=0, help="The default is one that neither trained nor chose the checkpoint.")
+    ] = None,
+    checkpoint: options.Checkpoint = "best",
+    imports: options.Imports = None,
+    s3_endpoint: options.Endpoint = None,
+) -> None:
+    """Score a trained run: productivity, equality, and how each worker fares."""
+    policy = econ_baselines.load_policy(run, checkpoint, options.s3_options(endpoint=s3_endpoint))
+    from econ_baselines import evaluation
+
+    seed = policy.recipe.evaluation_seed + 1 if seed is None else seed
+    result = evaluation.evaluate(policy, worlds, seed, **options.env_changes(policy.recipe.env, settings))
+    if json:
+        print(to_json({"scenario": policy.recipe.scenario, "worlds": worlds, "seed": seed, **result}))
+    else:
+        print(f"{policy.recipe.scenario}, mean of {worlds:,} episodes")
+        _show(result)
+
+
+def _show(result: Mapping[str, Any]) -> None:
+    for name, style in _FIGURES.items():
+        if result.get(name) is not None:
+            print(f"{name.replace('_', ' '):<14}{result[name]:{style}}")
+    if any(result.get("tax_rates") or ()):
+        print(f"{'tax rates':<14}{' '.join(format(rate, '.0%') for rate in result['tax_rates'])}")
+    columns = [name for name in _BY_RANK if result.get(name)]
+    table = Table()
+    for name in "skill rank, lowest first", *columns:
+        table.add_column(name, justify="right")
+    for rank, row in enumerate(zip(*(result[name] for name in columns), strict=True), start=1):
+        table.add_row(str(rank), *("-" if value is None else f"{value:,.1f}" for value in row))
+    if columns:
+        Console().print(table)

@@ -1,0 +1,72 @@
+"""Options that several commands share."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from ruamel.yaml import YAML, YAMLError
+from typer import Option
+
+from econ_baselines.recipes.resolve import assigned, import_module
+from econ_baselines.runs.s3 import S3Options
+
+
+def _import_modules(names: list[str] | None) -> list[str] | None:
+    for name in names or ():
+        import_module(name)
+    return names
+
+
+Settings = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a setting; repeatable. Keys may be dotted; values are YAML.",
+    ),
+]
+Imports = Annotated[
+    list[str] | None,
+    Option(
+        "--import",
+        metavar="MODULE",
+        callback=_import_modules,
+        help="Import your own module that holds the run's scenario or learner.",
+    ),
+]
+Checkpoint = Annotated[str, Option(metavar="best|last", help="Which of the run's checkpoints to use.")]
+Endpoint = Annotated[
+    str | None,
+    Option(
+        metavar="URL",
+        envvar="S3_ENDPOINT_URL",
+        help="An S3 server other than Amazon's.",
+        rich_help_panel="S3",
+    ),
+]
+
+
+def parse_settings(items: list[str] | None) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for item in items or ():
+        key, _, text = map(str.strip, item.partition("="))
+        if not key or not text:
+            raise ValueError(f"--set {item}: should have the form KEY=VALUE")
+        settings.pop(key, None)  # The order matters where one key lies within another.
+        try:
+            settings[key] = YAML(typ="safe", pure=True).load(text)
+        except YAMLError as error:
+            raise ValueError(f"--set {item}: {error}") from None
+    return settings
+
+
+def env_changes(env: Mapping[str, Any], items: list[str] | None) -> dict[str, Any]:
+    """The settings of a scenario that `--set` changes in `env`."""
+    changes: dict[str, Any] = {}
+    for key, value in parse_settings(items).items():
+        first, *rest = key.removeprefix("env.").split(".")
+        changes[first] = assigned(changes.get(first, env.get(first)), rest, value)
+    return changes
+
+
+def s3_options(**given: Any) -> S3Options:
+    return S3Options(**{name: value for name, value in given.items() if value is not None})

@@ -1,0 +1,64 @@
+"""`econ train`."""
+
+from typing import Annotated
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+from typer import Argument, Option
+
+import econ_baselines
+from econ_baselines.commands import options
+
+_S3 = "S3"
+
+
+def train(
+    out: Annotated[str, Option(metavar="DIR", help="The run's folder, or s3://bucket/prefix.")],
+    recipe: Annotated[
+        str | None, Argument(help="A built-in recipe's name, or a YAML or JSON file. --resume needs none.")
+    ] = None,
+    settings: options.Settings = None,
+    hyperparameters: Annotated[
+        str | None, Option(metavar="FILE", help="A flat hyperparameter file, as for AWS DeepRacer.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Carry on from the run's last checkpoint.")] = False,
+    profile: Annotated[
+        bool, Option("--profile", envvar="IS_PROFILER_ON", help="Profile rollouts and training.")
+    ] = False,
+    imports: options.Imports = None,
+    s3_endpoint: options.Endpoint = None,
+    s3_kms_key: Annotated[
+        str | None,
+        Option(metavar="KEY", envvar="S3_KMS_CMK_ARN_ENV", help="Encrypt every write.", rich_help_panel=_S3),
+    ] = None,
+    s3_acl: Annotated[bool, Option(help="Send bucket-owner-full-control.", rich_help_panel=_S3)] = True,
+    s3_local_copy: Annotated[
+        str | None,
+        Option(metavar="DIR", help="Train here, not in runs/s3/BUCKET/PREFIX.", rich_help_panel=_S3),
+    ] = None,
+) -> None:
+    """Train a recipe. Ctrl-C saves and stops; --resume carries on."""
+    s3 = options.s3_options(endpoint=s3_endpoint, kms_key=s3_kms_key, acl=s3_acl, local_copy=s3_local_copy)
+    console = Console(stderr=True, soft_wrap=True)
+    columns = (*Progress.get_default_columns(), TimeElapsedColumn(), MofNCompleteColumn())
+    bar = Progress(
+        *columns, console=console, refresh_per_second=2, transient=True, disable=not console.is_terminal
+    )
+    with bar:
+        task = bar.add_task("Training", total=None)
+        outcome = econ_baselines.train(
+            recipe,
+            out,
+            hyperparameters=hyperparameters,
+            settings=options.parse_settings(settings),
+            resume=resume,
+            profile=profile,
+            s3=s3,
+            on_round=lambda steps, total: bar.update(task, completed=min(steps, total), total=total),
+        )
+    where = f"step {outcome.steps:,} ({outcome.episodes:,} episodes)"
+    if outcome.ended_by is None:
+        print(f"Stopped and saved at {where}. Add --resume to carry on in {out}")
+    else:
+        best = "" if outcome.best_score is None else f", with a best score of {outcome.best_score:,.2f}"
+        print(f"Reached {outcome.ended_by} at {where}{best}. The run is in {out}")

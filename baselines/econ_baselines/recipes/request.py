@@ -1,0 +1,68 @@
+"""What the user asked for: a recipe, then a hyperparameter file, then single settings, each over the last."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from econ_baselines.recipes.hyperparameters import read_hyperparameters
+from econ_baselines.recipes.resolve import flattened, import_modules, resolve
+from econ_baselines.runs.recipe import Recipe
+from econ_envs.core.settings import read_mapping, unknown
+
+Source = str | os.PathLike[str] | Mapping[str, Any]
+_BUILT_IN = Path(__file__).parent
+
+
+def recipes_available() -> list[str]:
+    """The names of the built-in recipes."""
+    return sorted(path.stem for path in _BUILT_IN.glob("*.yaml"))
+
+
+def load_recipe(
+    recipe: Source,
+    hyperparameters: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Recipe:
+    """A validated recipe with every default filled in, from a built-in name, a file or a mapping."""
+    return Request(recipe, hyperparameters, settings).recipe()
+
+
+class Request:
+    def __init__(
+        self,
+        source: Source | None,
+        hyperparameters: str | os.PathLike[str] | None,
+        settings: Mapping[str, Any] | None,
+    ) -> None:
+        self.source = source
+        self._built_in = isinstance(source, str) and source in recipes_available()
+        self._values = read_mapping(_BUILT_IN / f"{source}.yaml") if self._built_in else _read(source)
+        self._settings = read_hyperparameters(hyperparameters) if hyperparameters is not None else {}
+        self._settings |= settings or {}
+
+    def recipe(self) -> Recipe:
+        if self.source is None:
+            raise ValueError(f"name a recipe: a file, or one of {', '.join(recipes_available())}")
+        return resolve(self._values, self._settings)
+
+    def applied_to(self, stored: Recipe) -> Recipe:
+        """A run's recipe, changed only where the request is explicit. Built-in names say the learner."""
+        values = {"learner": self._values["learner"]} if self._built_in else flattened(self._values)
+        settings = values | self._settings
+        for key in "learner", "scenario":
+            if settings.get(key, getattr(stored, key)) != getattr(stored, key):
+                raise ValueError(f"the run has {key}={getattr(stored, key)!r}, not {settings[key]!r}")
+        return resolve(stored.model_dump(mode="json"), settings)
+
+    def import_modules(self) -> None:
+        import_modules(self._values | self._settings)
+
+
+def _read(source: Source | None) -> dict[str, Any]:
+    if source is None or isinstance(source, Mapping):
+        return dict(source or {})
+    path = Path(source).expanduser()
+    if path.name == str(source) and not path.suffix and not path.exists():
+        raise ValueError(unknown("recipe", source, recipes_available()))
+    return read_mapping(path)

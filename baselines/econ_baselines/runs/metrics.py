@@ -1,0 +1,90 @@
+"""A run's figures: `metrics.jsonl`, and the TensorBoard curves that are drawn from it."""
+
+import io
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.summary.writer.record_writer import RecordWriter
+
+from econ_baselines.runs.checkpoint import Progress
+from econ_baselines.runs.files import replace, to_json, writing
+from econ_baselines.runs.folder import CURVES, METRICS
+
+SCHEMA_VERSION = 1
+_HEAD = ("schema_version", "kind", "round", "steps", "episodes", "time")
+
+
+class Metrics:
+    """Keeps the lines up to `progress`. A resumed run writes the later ones again."""
+
+    def __init__(self, folder: Path, progress: Progress) -> None:
+        self._lines, self._curves = folder / METRICS, folder / CURVES
+        kept = [
+            record
+            for record in _records(self._lines)
+            if (record["round"], record["kind"] == "evaluation") <= (progress.rounds, progress.evaluated)
+        ]
+        replace(self._lines, b"".join(map(_line, kept)))
+        with writing(self._curves):  # In place, so that a TensorBoard that has it open reads on.
+            self._curves.parent.mkdir(exist_ok=True)
+            self._curves.write_bytes(_framed(Event(file_version="brain.Event:2"), *map(_event, kept)))
+
+    def add(self, kind: str, progress: Progress, figures: Mapping[str, Any]) -> dict[str, Any]:
+        """Append a line, and return it as it will be read."""
+        values = (SCHEMA_VERSION, kind, progress.rounds, progress.steps, progress.episodes, time.time())
+        head = dict(zip(_HEAD, values, strict=True))
+        line = _line({**head, **figures, **head})
+        record = json.loads(line)
+        for path, data in (self._lines, line), (self._curves, _framed(_event(record))):
+            with writing(path), path.open("ab") as file:
+                file.write(data)
+        return record
+
+    def flush(self) -> None:
+        """Put the lines on the disk, ahead of the checkpoint that follows them."""
+        with writing(self._lines), self._lines.open("ab") as file:
+            os.fsync(file.fileno())
+
+
+def _records(path: Path) -> Iterator[dict[str, Any]]:
+    for line in path.read_bytes().splitlines() if path.exists() else ():
+        try:
+            record = json.loads(line)
+        except ValueError:  # Torn by a kill or a full disk.
+            continue
+        if not isinstance(record, dict) or not record.keys() >= set(_HEAD):
+            raise ValueError(f"{path} has a line that no run wrote: {line[:60]!r}")
+        yield record
+
+
+def _line(record: Mapping[str, Any]) -> bytes:
+    return f"{to_json(record)}\n".encode()
+
+
+def _event(record: Mapping[str, Any]) -> Event:
+    event = Event(wall_time=record["time"], step=record["steps"])
+    figures = {name: value for name, value in record.items() if name not in _HEAD}
+    for tag, number in _numbers(record["kind"], figures):
+        event.summary.value.add(tag=tag, simple_value=number)
+    return event
+
+
+def _numbers(tag: str, value: Any) -> Iterator[tuple[str, float]]:
+    if isinstance(value, dict | list):
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _numbers(f"{tag}/{name}", item)
+    elif isinstance(value, int | float):
+        yield tag, value
+
+
+def _framed(*events: Event) -> bytes:
+    buffer = io.BytesIO()
+    writer = RecordWriter(buffer)
+    for event in events:
+        writer.write(event.SerializeToString())
+    return buffer.getvalue()

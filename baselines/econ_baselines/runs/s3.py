@@ -1,0 +1,113 @@
+"""A prefix of an S3 bucket, read and written through boto3."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import Field
+
+from econ_envs.core.settings import Settings
+
+SCHEME = "s3://"
+RETRIES = 5
+CONNECT_TIMEOUT = 120
+
+
+class S3Options(Settings):
+    """How to reach S3. Credentials and region come from where boto3 looks for them."""
+
+    endpoint: str | None = None
+    """The address of a server other than Amazon's."""
+    kms_key: str | None = Field(default_factory=lambda: os.environ.get("S3_KMS_CMK_ARN_ENV") or None)
+    """The KMS key that encrypts every write."""
+    acl: bool = True
+    """Whether every write carries the `bucket-owner-full-control` ACL."""
+    local_copy: str | None = None
+    """The folder that a run trains in. The default is `runs/s3/BUCKET/PREFIX`."""
+
+
+class Outage(OSError):
+    """S3 gave no answer, or failed on its own side."""
+
+
+def is_s3(location: object) -> bool:
+    return str(location).lower().startswith("s3:")
+
+
+class Prefix:
+    """Every failure is an OSError: an Outage if waiting may cure it."""
+
+    def __init__(self, url: str, options: S3Options) -> None:
+        import boto3
+        from botocore.config import Config
+
+        self.parts = url[len(SCHEME) :].rstrip("/").split("/")
+        if not url.lower().startswith(SCHEME) or {"", ".", ".."} & set(self.parts):
+            raise ValueError(f"{url} should have the form s3://bucket/prefix")
+        self.url, self.kms_key, self._acl = SCHEME + "/".join(self.parts), options.kms_key, options.acl
+        self._bucket, self._prefix = self.parts[0], "".join(f"{part}/" for part in self.parts[1:])
+        config = Config(
+            connect_timeout=CONNECT_TIMEOUT,
+            retries={"mode": "standard", "max_attempts": RETRIES},
+            signature_version="s3v4",
+        )
+        with self._requesting():
+            self._client = boto3.Session().client("s3", endpoint_url=options.endpoint, config=config)
+
+    def names(self) -> list[str]:
+        with self._requesting():
+            pages = self._client.get_paginator("list_objects_v2").paginate(
+                Bucket=self._bucket, Prefix=self._prefix
+            )
+            keys = [entry["Key"] for page in pages for entry in page.get("Contents", ())]
+        return [key.removeprefix(self._prefix) for key in keys]
+
+    def head(self, name: str) -> dict[str, Any]:
+        """An object's headers: none if it does not exist."""
+        try:
+            with self._requesting():
+                return self._client.head_object(Bucket=self._bucket, Key=self._prefix + name)
+        except FileNotFoundError:
+            return {}
+
+    def read(self, name: str) -> bytes:
+        from boto3.s3.transfer import TransferConfig
+
+        # Unlike get_object, this starts again when the connection drops halfway through the body.
+        config = TransferConfig(
+            use_threads=False, multipart_threshold=2**40, num_download_attempts=RETRIES + 1
+        )
+        buffer = io.BytesIO()
+        with self._requesting():
+            self._client.download_fileobj(self._bucket, self._prefix + name, buffer, Config=config)
+        return buffer.getvalue()
+
+    def write(self, name: str, data: bytes, overwrite: bool = True) -> str:
+        """Returns the object's ETag."""
+        extras = {} if overwrite else {"IfNoneMatch": "*"}
+        if self.kms_key:
+            extras |= {"ServerSideEncryption": "aws:kms", "SSEKMSKeyId": self.kms_key}
+        if self._acl:
+            extras |= {"ACL": "bucket-owner-full-control"}
+        with self._requesting():
+            return self._client.put_object(Bucket=self._bucket, Key=self._prefix + name, Body=data, **extras)[
+                "ETag"
+            ]
+
+    @contextmanager
+    def _requesting(self) -> Iterator[None]:
+        from boto3.exceptions import RetriesExceededError
+        from botocore import exceptions
+
+        try:
+            yield
+        except exceptions.ClientError as error:
+            status = error.response["ResponseMetadata"]["HTTPStatusCode"]
+            kinds = {404: FileNotFoundError, 412: FileExistsError, 429: Outage}
+            raise kinds.get(status, Outage if status >= 500 else OSError)(f"{self.url}: {error}") from None
+        except (exceptions.ConnectionError, exceptions.HTTPClientError, RetriesExceededError) as error:
+            raise Outage(f"{self.url}: {error}") from None
+        except exceptions.BotoCoreError as error:
+            raise OSError(f"{self.url}: {error}") from None

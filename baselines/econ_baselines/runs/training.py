@@ -1,0 +1,116 @@
+"""`train`: one run, from a recipe to a folder or an S3 prefix."""
+
+import logging
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from econ_baselines.recipes.request import Request, Source
+from econ_baselines.runs.checkpoint import Progress
+from econ_baselines.runs.folder import LAST, PROFILES, Folder
+from econ_baselines.runs.interrupts import stop_requests
+from econ_baselines.runs.loop import Loop
+from econ_baselines.runs.mirror import Mirror
+from econ_baselines.runs.profiler import Profiler
+from econ_baselines.runs.resume import Start, resumed
+from econ_baselines.runs.s3 import Prefix, S3Options, is_s3
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Where a call of `train` left its run."""
+
+    folder: Path
+    """The run's folder, or its local copy."""
+    steps: int
+    episodes: int
+    best_score: float | None
+    ended_by: str | None
+    """The key of the recipe that ended the run. None if it was interrupted, and can be resumed."""
+
+
+def train(
+    recipe: Source | None,
+    out: str | os.PathLike[str],
+    *,
+    hyperparameters: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    resume: bool = False,
+    profile: bool = False,
+    s3: S3Options | None = None,
+    on_round: Callable[[int, int], None] = lambda steps, total_steps: None,
+) -> Outcome:
+    """Train as `econ train` does. `recipe` is a built-in name, a file or a mapping; `settings` is `--set`."""
+    request, s3 = Request(recipe, hyperparameters, settings), s3 or S3Options()
+    fresh = None if resume else Start(request.recipe())
+    folder, mirror = _destination(out, s3)
+    profile_store = _profile_store(s3) if profile else None
+    with stop_requests() as stop_requested, folder.locked():
+        if fresh:
+            _refuse_existing(out, folder, mirror)
+        elif mirror and (names := mirror.names(needed=not folder.names())):
+            mirror.pull(names)
+        start = fresh or resumed(folder, request)
+        loop = _prepare(start, folder, Profiler(profile), mirror)
+        done = loop.ending() and loop.progress.evaluated and not start.changes and LAST in folder.names()
+        if done:
+            log.info("The run had finished already")
+        else:
+            folder.record_start(start.recipe, loop.progress.steps, start.changes)
+            loop.run(stop_requested, on_round)
+        if report := loop.profiler.report():
+            log.info("%s", report)
+        if mirror:
+            mirror.finish(loop.progress.steps)
+        if profile_store:
+            _upload_profiles(folder, profile_store)
+    best_score = loop.best.score if loop.best else None
+    return Outcome(folder.path, loop.progress.steps, loop.progress.episodes, best_score, loop.ending())
+
+
+def _destination(out: str | os.PathLike[str], s3: S3Options) -> tuple[Folder, Mirror | None]:
+    if not is_s3(out):
+        return Folder(Path(out).expanduser()), None
+    remote = Prefix(str(out), s3)
+    folder = Folder(Path(s3.local_copy or Path("runs", "s3", *remote.parts)).expanduser())
+    return folder, Mirror(folder, remote)
+
+
+def _refuse_existing(out: object, folder: Folder, mirror: Mirror | None) -> None:
+    advice = "add --resume to carry on, or choose another --out"
+    if names := folder.names():
+        place = f"{folder.path}, the local copy of {out}," if mirror else out
+        raise ValueError(f"{place} already holds a run's {names[0]}; {advice}")
+    if mirror and (names := mirror.names(needed=False)):
+        raise ValueError(f"{out} already holds a run's {names[0]}; {advice}")
+
+
+def _prepare(start: Start, folder: Folder, profiler: Profiler, mirror: Mirror | None) -> Loop:
+    learner, progress = start.recipe.make_learner(), Progress()
+    if start.checkpoint:
+        learner.load_state(start.checkpoint.state)
+        progress = start.checkpoint.progress
+        log.info("Resuming at step %s", f"{progress.steps:,}")
+    on_save = mirror.push if mirror else lambda steps: None
+    return Loop(start.recipe, learner, folder, progress, start.best, profiler, on_save)
+
+
+def _profile_store(s3: S3Options) -> Prefix | None:
+    bucket, prefix = os.environ.get("PROFILER_S3_BUCKET"), os.environ.get("PROFILER_S3_PREFIX", "")
+    if prefix and not bucket:
+        log.warning("PROFILER_S3_PREFIX is set but PROFILER_S3_BUCKET is not, so profiles stay in the run")
+    return Prefix(f"s3://{bucket}/{prefix.strip('/')}", s3) if bucket else None
+
+
+def _upload_profiles(folder: Folder, store: Prefix) -> None:
+    waiting = [name for name in folder.names() if name in PROFILES.values()]
+    try:
+        while waiting:
+            store.write(waiting[0], (folder.path / waiting[0]).read_bytes())
+            del waiting[0]
+    except OSError as error:
+        raise OSError(f"not uploaded yet: {', '.join(waiting)} ({error}). See {folder.path}") from None
