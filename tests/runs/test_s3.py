@@ -188,9 +188,9 @@ def test_the_copy_that_has_come_further_wins(bucket, stop_at, unbroken, monkeypa
     monkeypatch.setattr(mirror, "_in_background", lambda work: wait([start(work)]).done.pop())
 
     def overtake(steps, total):
-        if steps == 40:
+        if steps == 20:
             bucket.train(None, "there", resume=True)
-            stop_at(40)(steps, total)
+        stop_at(40)(steps, total)
 
     bucket.train(on_round=stop_at(20))
     with pytest.raises(OSError, match=r"another machine has taken .* to step 120"):
