@@ -11,7 +11,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
 
-MAX_FILE_BYTES = 16 * 2**20
+MAX_FILE_BYTES = 32 * 2**20
+_NUMBERS = (int, float, int | None, float | None)
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
@@ -44,9 +45,15 @@ class Settings(BaseModel):
         for name, value in values.items() if isinstance(values, Mapping) else ():
             if name not in cls.model_fields:
                 raise ValueError(unknown("setting", name, cls.model_fields))
-            if isinstance(value, bool) and cls.model_fields[name].annotation in (int, float):
+            if isinstance(value, bool) and cls.model_fields[name].annotation in _NUMBERS:
                 raise ValueError(f"{name}={value}: should be a number")
         return values
+
+    def changed_by(self, given: Any) -> Any:
+        """What a dict means where these settings are the default: these, with its values in their place."""
+        if not isinstance(given, Mapping):
+            return given
+        return {name: getattr(self, name) for name in self.model_fields_set} | dict(given)
 
 
 def _explain(error: Any) -> str:

@@ -1,0 +1,138 @@
+"""The CPU back end: each rule is compiled and cached alone, and one compiled loop calls them in turn."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from itertools import pairwise
+from types import FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from econ_envs.compiler.rule import OPTIONS
+from econ_envs.compiler.view import ViewType, table_of, view_type
+
+BLOCK = 8  # worlds that go through all the rules together, few enough to stay in the nearest cache
+
+
+class Cpu:
+    """Runs rules where the arrays already are."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+
+    def attach(self, arrays: Sequence[np.ndarray]) -> None:
+        """Take charge of the arrays that rules will use."""
+
+    def require_rules(self, hooks: Sequence[Any]) -> None:
+        """Refuse the hooks that cannot run here."""
+
+    def compile(self, rule: Any) -> Any:
+        return _compile(view_type(rule.__self__), rule.__name__)[0]
+
+    def program(self, rules: Sequence[Any]) -> Callable[[np.ndarray], None]:
+        """A function that runs these bound rules, in order, on each world that a mask selects."""
+        tables = [np.array(table_of(rule.__self__, _address), np.int64) for rule in rules]
+        entries = [self.compile(rule) for rule in rules]
+        calls = np.array([entries, [_address(table) for table in tables]], np.int64).T.copy()
+
+        def run(selected: np.ndarray, _keep_alive: object = (tables, rules)) -> None:
+            parts = min(self.threads, len(selected))
+            if parts == 1:
+                return _run(calls, selected, 0, len(selected))
+            ends = [len(selected) * part // parts for part in range(1, parts + 1)]
+            pool = _pool(os.getpid(), self.threads - 1)
+            others = [pool.submit(_run, calls, selected, *span) for span in pairwise(ends)]
+            try:
+                _run(calls, selected, 0, ends[0])
+            finally:
+                for other in others:
+                    other.result()
+
+        return run
+
+    def on_host(self, *, write: bool) -> AbstractContextManager[None]:
+        """A block in which NumPy code may read, or also write, the arrays."""
+        return nullcontext()
+
+    def expose(self, array: np.ndarray) -> Any:
+        """An array as users get it: on the device, with no copy."""
+        return array
+
+    def fetch(self, array: np.ndarray) -> np.ndarray:
+        """The host's array, up to date."""
+        return array
+
+    def send(self, array: np.ndarray) -> None:
+        """Let the rules see what the host wrote to an array."""
+
+    def holds(self, values: Any) -> bool:
+        """Whether a user's array is in a device's own memory, for `receive` to copy."""
+        return False
+
+    def receive(self, array: np.ndarray, values: Any) -> None:
+        array[...] = values
+
+    def clone(self, array: np.ndarray) -> Any:
+        """A fresh copy of an array, on the device."""
+        return array.copy()
+
+
+def _address(array: np.ndarray) -> int:
+    return array.ctypes.data
+
+
+@cache
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    """One pool for each process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(threads, "econ_envs")
+
+
+@cache
+def _compile(view: ViewType, name: str) -> tuple[int, Any]:
+    """The address of a rule's machine code, and the object that keeps it alive."""
+    rule: Any = view.layout.rules[name]
+    # Numba names cache files after the function, so a copy named after the view's digest is never stale.
+    copy = FunctionType(rule.__code__, rule.__globals__, name, rule.__defaults__, rule.__closure__)
+    copy.__qualname__ = f"{view.name}.{name}"
+    compiled = numba.njit(
+        types.none(view),
+        cache=os.path.isfile(rule.__code__.co_filename),
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        **OPTIONS,
+    )(copy)
+    result = compiled.overloads[(view,)]
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), compiled
+
+
+@intrinsic
+def _call(typing: Any, entry: Any, table: Any, world: Any) -> Any:
+    """Call the rule at an address by Numba's own convention, so that its exceptions reach Python."""
+    arguments = (types.CPointer(types.int64), types.intp)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        convention = context.call_conv
+        function = builder.inttoptr(args[0], convention.get_function_type(types.none, arguments).as_pointer())
+        view = builder.inttoptr(args[1], context.get_value_type(arguments[0])), args[2]
+        status, _ = convention.call_function(builder, function, types.none, arguments, view)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+
+    return types.none(entry, table, world), generate
+
+
+@numba.njit(nogil=True, cache=True)
+def _run(calls: np.ndarray, selected: np.ndarray, start: int, stop: int) -> None:
+    for first in range(start, stop, BLOCK):
+        for call in range(len(calls)):
+            entry, table = calls[call, 0], calls[call, 1]
+            for world in range(first, min(first + BLOCK, stop)):
+                if selected[world]:
+                    _call(entry, table, world)

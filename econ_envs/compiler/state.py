@@ -1,0 +1,55 @@
+"""State as rules see it: an object's arrays and numbers, cut down to one world."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from econ_envs.compiler.rule import is_rule
+
+
+class State:
+    """An object whose rules can use its numbers, its other `State`s and its arrays (world first).
+
+    Assigning to an array attribute writes into the array, in NumPy code as in a rule, because compiled
+    code and snapshots hold on to its memory.
+    """
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        current = self.__dict__.get(name)
+        if not isinstance(current, np.ndarray):
+            super().__setattr__(name, value)
+        elif value is not current:
+            current[...] = value
+
+
+def members(state: State) -> Iterator[tuple[str, Any]]:
+    """The attributes that rules can use, by name."""
+    for name, value in sorted(vars(state).items()):
+        if isinstance(value, np.ndarray | State | int | float | np.number | np.bool_):
+            yield name, value
+
+
+class OneWorld:
+    """Plain Python's twin of the `self` of a compiled rule: slow, but bounds-checked and debuggable."""
+
+    _state: State
+    _world: int
+    _locate: Callable[[np.ndarray], np.ndarray]
+
+    def __init__(
+        self, state: State, world: int, locate: Callable[[np.ndarray], np.ndarray] = np.asarray
+    ) -> None:
+        self.__dict__.update(_state=state, _world=world, _locate=locate)
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(self._state, name)
+        if isinstance(value, np.ndarray):
+            return self._locate(value)[self._world]
+        if isinstance(value, State):
+            return OneWorld(value, self._world, self._locate)
+        return partial(value.__func__, self) if is_rule(value) else value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._locate(getattr(self._state, name))[self._world] = value

@@ -1,0 +1,66 @@
+"""The government's budget: a basic income and a revenue requirement, paid from the treasury."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from pydantic import Field
+
+from econ_envs.compiler.rule import rule
+from econ_envs.components.levy import Levy
+from econ_envs.core.settings import Settings
+from econ_envs.core.world import World
+
+
+class GovernmentSettings(Settings):
+    basic_income: float = Field(0, ge=0, le=1e9)
+    """Paid to everyone present in each period, whatever the revenue. It is not taxed."""
+    revenue_requirement: float = Field(0, ge=0, le=1e12)
+    """Spent in each period on things outside the economy."""
+    period: int = Field(100, ge=1, le=10**9)
+    """Steps between budgets."""
+    return_surplus: bool = True
+    """Share out equally whatever is left once all debt is paid. If not, the treasury keeps it."""
+
+
+class Government(Levy):
+    """Comes after the taxes that fund it. It borrows, free of interest, what they do not cover."""
+
+    settings: GovernmentSettings = GovernmentSettings()
+
+    def setup(self, world: World) -> None:
+        super().setup(world)
+        settings = self.settings
+        self.basic_income, self.requirement = (
+            float(settings.basic_income),
+            float(settings.revenue_requirement),
+        )
+        self.period, self.return_surplus = settings.period, settings.return_surplus
+        self.paid_out, self.spent = world.array(), world.array()
+        self.sees_balance = world.planner.field("balance", "The treasury, negative when in debt", scale=0.002)
+
+    @rule
+    def step(self) -> None:
+        if self.clock.time % self.period:
+            return
+        agents, count = self.agents, 0
+        for i in range(agents.slots):
+            count += self.serves(i)
+        transfers = count * self.basic_income
+        if self.return_surplus and count:
+            transfers = max(transfers, agents.treasury - self.requirement)
+        self.share_out(transfers)
+        agents.treasury = agents.treasury - self.requirement - transfers
+        self.paid_out += transfers
+        self.spent += self.requirement
+
+    @rule
+    def observe(self) -> None:
+        self.sees_balance[0] = self.agents.treasury
+
+    def metrics(self) -> Mapping[str, np.ndarray]:
+        return {
+            "government_revenue": self.agents.treasury + self.paid_out + self.spent,
+            "government_transfers": self.paid_out,
+            "government_spending": self.spent,
+            "deficit": 0 - self.agents.treasury,
+        }

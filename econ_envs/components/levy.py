@@ -1,0 +1,33 @@
+"""What all taxes share: their revenue goes to the treasury, or straight back in equal shares."""
+
+from econ_envs.compiler.rule import rule
+from econ_envs.core.component import Component
+from econ_envs.core.world import World
+from econ_envs.economics.inequality import common_level
+
+
+class Levy(Component):
+    def setup(self, world: World) -> None:
+        self.floors = world.buffer(self.agents.slots)
+
+    @rule
+    def share_out(self, amount: float) -> float:
+        """Give everyone served an equal share, which is not income. Returns the share.
+
+        A negative amount is taken, and those with enough free coin make up for those without.
+        """
+        agents, count, free = self.agents, 0, 0.0
+        for i in range(agents.slots):
+            if self.serves(i):
+                self.floors[count] = -agents.coin[i]
+                count += 1
+                free += agents.coin[i]
+        share = (
+            amount / max(1, count)
+            if amount >= 0
+            else common_level(self.floors, count, max(0.0, free + amount))
+        )
+        for i in range(agents.slots):
+            if self.serves(i):
+                agents.transfer(i, max(share, -agents.coin[i]))
+        return share

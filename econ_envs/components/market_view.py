@@ -1,0 +1,90 @@
+"""What agents see of the market: the whole book, or in compact observations its best prices."""
+
+import numpy as np
+
+from econ_envs.compiler.rule import rule
+from econ_envs.compiler.state import State
+from econ_envs.components.order_book import ASK, BID, OrderBook
+from econ_envs.core.interface import Interface
+from econ_envs.core.world import World
+
+
+class MarketView(State):
+    def __init__(
+        self, world: World, book: OrderBook, history: np.ndarray, goods: list[str], max_orders: int
+    ) -> None:
+        self.book, self.history, self.scale, self.compact = book, history, world.scale, world.compact
+        prices, mobile, planner = history.shape[2], world.mobile, world.planner
+
+        def by_price(audience: Interface, name: str, meaning: str, scale: float = 1.0) -> np.ndarray:
+            return audience.field(
+                name, meaning, parts=goods, size=prices, scale=scale, shown=not self.compact
+            )
+
+        meaning = "Mean price of recent trades"
+        self.rate = mobile.field("market_rate", meaning, parts=goods, scale=2 / prices)
+        self.planner_rate = planner.field("market_rate", meaning, parts=goods, scale=2 / prices)
+        meaning = "Trades at each price, fading by 0.5% a step"
+        self.past = by_price(mobile, "price_history", meaning, 0.1 / self.scale)
+        self.planner_past = by_price(planner, "price_history", meaning, 0.1 / self.scale)
+        self.my_bids = by_price(mobile, "my_bids", "Own open bids at each price")
+        self.my_asks = by_price(mobile, "my_asks", "Own open asks at each price")
+        self.other_bids = by_price(mobile, "available_bids", "Others' open bids at each price", 0.5)
+        self.other_asks = by_price(mobile, "available_asks", "Others' open asks at each price", 0.5)
+        self.all_bids = by_price(planner, "full_bids", "All open bids at each price", 0.5)
+        self.all_asks = by_price(planner, "full_asks", "All open asks at each price", 0.5)
+
+        queues = [f"{side}-{good}" for good in goods for side in ("bid", "ask")]
+        meaning = "Whether another agent has an order open, then the best price over the highest"
+        self.best = mobile.field("best", meaning, parts=queues, size=2, shown=self.compact)
+        self.mine = mobile.field(
+            "my", "Own open orders", parts=queues, scale=2 / max_orders, shown=self.compact
+        )
+
+    @rule
+    def write(self) -> None:
+        for good in range(len(self.history)):
+            value = volume = 0.0
+            for price in range(self.history.shape[1]):
+                value += price * self.history[good, price]
+                volume += self.history[good, price]
+            rate = self.planner_rate[0, good] = value / max(0.001, volume)
+            for i in range(len(self.rate)):
+                self.rate[i, good] = rate
+            if self.compact:
+                self._write_best(2 * good + BID)
+                self._write_best(2 * good + ASK)
+            else:
+                self._write_book(good)
+
+    @rule
+    def _write_book(self, good: int) -> None:
+        book, bids, asks = self.book, 2 * good + BID, 2 * good + ASK
+        past, all_bids, all_asks = self.planner_past[0, good], self.all_bids[0, good], self.all_asks[0, good]
+        for price in range(len(past)):
+            past[price] = self.history[good, price] * self.scale
+            all_bids[price], all_asks[price] = book.depth[bids, price], book.depth[asks, price]
+        for i in range(len(self.past)):
+            for price in range(len(past)):
+                my_bids, my_asks = np.float32(book.own[i, bids, price]), np.float32(book.own[i, asks, price])
+                self.past[i, good, price] = past[price]
+                self.my_bids[i, good, price], self.other_bids[i, good, price] = (
+                    my_bids,
+                    all_bids[price] - my_bids,
+                )
+                self.my_asks[i, good, price], self.other_asks[i, good, price] = (
+                    my_asks,
+                    all_asks[price] - my_asks,
+                )
+
+    @rule
+    def _write_best(self, queue: int) -> None:
+        book, highest = self.book, self.history.shape[1] - 1
+        for i in range(len(self.best)):
+            best, mine = -1, 0
+            for rank in range(highest + 1):  # from the worst price to the best
+                price = rank if queue & 1 == BID else highest - rank
+                mine += book.own[i, queue, price]
+                best = price if book.depth[queue, price] > book.own[i, queue, price] else best
+            self.best[i, queue, 0], self.best[i, queue, 1] = best >= 0, max(0, best) / highest
+            self.mine[i, queue] = mine

@@ -1,0 +1,26 @@
+"""Equal wealth for all, on every step."""
+
+from econ_envs.compiler.rule import rule
+from econ_envs.core.component import Component
+from econ_envs.core.world import World
+from econ_envs.economics.inequality import common_level
+
+
+class WealthRedistribution(Component):
+    """Shares out the free coin so that wealth is as equal as escrow allows."""
+
+    def setup(self, world: World) -> None:
+        self.floors = world.buffer(self.agents.slots)
+
+    @rule
+    def step(self) -> None:
+        agents, count, free = self.agents, 0, 0.0
+        for i in range(agents.slots):
+            if self.serves(i):
+                self.floors[count] = agents.coin_escrow[i]
+                count += 1
+                free += agents.coin[i]
+        level = common_level(self.floors, count, free)
+        for i in range(agents.slots):
+            if self.serves(i):
+                agents.coin[i] = max(0.0, level - agents.coin_escrow[i])

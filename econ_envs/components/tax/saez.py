@@ -1,0 +1,92 @@
+"""Rates from Saez's formula, fed by a memory that survives resets."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from econ_envs.compiler.rule import rule
+from econ_envs.components.tax.collection import IncomeTax
+from econ_envs.components.tax.settings import TaxSettings
+from econ_envs.core.world import World
+from econ_envs.economics.saez import WORKSPACE, saez_rates, updated_elasticity
+
+
+class SaezTax(IncomeTax):
+    settings: TaxSettings = TaxSettings(model="saez")
+
+    def setup(self, world: World) -> None:
+        super().setup(world)
+        saez, brackets = self.settings.saez, self.cutoffs.shape[1]
+        self.rate_min, self.inverse_income = float(self.settings.rate_min), saez.weights == "inverse_income"
+        self.estimates, self.fixed_elasticity = saez.elasticity is None, float(saez.elasticity or 0)
+        self.pairs = world.array((saez.memory, 2), keep="until_seeded")  # a ring of (income, marginal rate)
+        self.n_pairs = world.array(dtype=np.int64, keep="until_seeded")  # ever entered
+        self.elasticity = world.array(fill=0.5, keep="until_seeded")
+        self.earlier_elasticity = world.array(fill=0.5, keep="until_seeded")
+        self.average = world.array(brackets, keep="until_seeded")
+        self.workspace, self.luck = world.buffer(WORKSPACE), world.buffer(brackets)
+        self.exploring = world.purpose("rates")
+
+    def reset(self, worlds: np.ndarray) -> None:
+        self.proposed[worlds] = self.average[worlds]
+
+    @rule
+    def draw(self) -> None:
+        """The random rates that apply while the memory is short."""
+        for b in range(len(self.luck) if self.day == 1 else 0):
+            self.luck[b] = self.rate_min + (self.cap() - self.rate_min) * self.clock.uniform(
+                self.exploring, b
+            )
+
+    @rule
+    def propose(self) -> None:
+        rates = self.proposed
+        if self.n_pairs < len(self.pairs):
+            for b in range(len(rates)):
+                rates[b] = self.luck[b]
+            return
+        self.earlier_elasticity = self.elasticity
+        self.elasticity = updated_elasticity(self.pairs, self.elasticity)
+        elasticity = self.elasticity if self.estimates else self.fixed_elasticity
+        saez_rates(self.pairs, self.cutoffs, elasticity, self.inverse_income, self.workspace, rates)
+        for b in range(len(rates)):
+            rates[b] = min(self.cap(), max(self.rate_min, rates[b]))
+            self.average[b] = 0.99 * self.average[b] + 0.01 * rates[b]
+
+    @rule
+    def remember(self) -> None:
+        for i in range(self.agents.slots):
+            if self.serves(i):
+                place = self.n_pairs % len(self.pairs)
+                self.pairs[place, 0], self.pairs[place, 1] = (
+                    self.records.income[i],
+                    self.records.marginal_rate[i],
+                )
+                self.n_pairs += 1
+
+    def metrics(self) -> Mapping[str, np.ndarray]:
+        return {**super().metrics(), "PeriodicTax/saez/estimated_elasticity": self.earlier_elasticity}
+
+
+class PooledSaezTax(SaezTax):
+    """After each step, every running world takes in the new pairs of all worlds, once each."""
+
+    def setup(self, world: World) -> None:
+        super().setup(world)
+        self.fresh = world.array(self.agents.slots, bool)
+
+    @rule
+    def remember(self) -> None:
+        for i in range(self.agents.slots):
+            self.fresh[i] = self.serves(i)
+
+    def finish(self) -> None:
+        if self.fresh.any():
+            size = self.pairs.shape[1]
+            new = np.stack([self.records.income[self.fresh], self.records.marginal_rate[self.fresh]], axis=1)
+            if len(new) > size:  # an even sample, so that the last worlds do not crowd out the first
+                new = new[np.arange(size) * len(new) // size]
+            places = (self.n_pairs[:, None] + np.arange(len(new))) % size
+            self.pairs[np.arange(len(places))[:, None], places] = new
+            self.n_pairs += len(new)
+            self.fresh = False

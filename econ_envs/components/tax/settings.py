@@ -1,0 +1,113 @@
+"""The settings of the income tax."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from econ_envs.core.settings import Settings
+from econ_envs.economics.brackets import ROUNDING, US_FEDERAL_CUTOFFS, US_FEDERAL_RATES
+
+MAX_BRACKETS = 64
+Rate = Annotated[float, Field(ge=-1, le=1)]
+
+
+class SaezSettings(Settings):
+    weights: Literal["inverse_income", "uniform"] = "inverse_income"
+    """How much society values a coin to a worker."""
+    elasticity: float | None = Field(None, ge=0)
+    """Used in place of the running estimate."""
+    memory: int = Field(500, ge=10, le=10**6)
+    """How many (income, marginal rate) pairs are kept. Rates are random until there are as many."""
+    pooled: bool = False
+    """All worlds of a batch remember one another's pairs, so that the memory fills at once."""
+
+
+class TaxSettings(Settings):
+    """A model's name, or a sequence of rates, is accepted in place of these."""
+
+    model: Literal["planner", "none", "us_federal", "saez", "fixed"] = "planner"
+    """Who sets the rates. With `rates` given, it is "fixed"."""
+    rates: tuple[Rate, ...] | None = None
+    """One for each bracket. A negative rate is a subsidy, paid for out of the lump sum."""
+    period: int = Field(100, ge=1, le=10**9)
+    """Steps between collections."""
+    cutoffs: tuple[float, ...] | None = Field(None, min_length=1, max_length=MAX_BRACKETS)
+    """The brackets' lower ends, rising from 0. They take the place of `spacing`."""
+    spacing: Literal["us_federal", "linear", "log"] = "us_federal"
+    """Seven US brackets; or `n_brackets` up to `top_cutoff`, evenly spaced or doubling."""
+    usd_scaling: float = Field(1000, ge=1e-3, le=1e9)
+    """Dollars to a coin, in the US brackets."""
+    n_brackets: int = Field(5, ge=2, le=MAX_BRACKETS)
+    """For linear and log spacing."""
+    top_cutoff: float = Field(100, ge=1e-3)
+    """For linear and log spacing."""
+    rate_min: Rate = 0
+    """The lowest rate of the planner and of Saez."""
+    rate_max: Rate = 1
+    """The highest rate of any model."""
+    rate_step: float = Field(0.05, ge=0.001, le=1)
+    """The distance between the planner's rates."""
+    annealing: tuple[float, float] | None = None
+    """(warm-up, slope): only the share `slope * (episodes - warm-up)` of the highest rate is allowed."""
+    rebate: bool = True
+    """Return the revenue in equal shares. If not, it goes to the treasury."""
+    saez: SaezSettings = SaezSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_shorthand(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            return {"model": given}
+        if isinstance(given, Sequence | np.ndarray):
+            return {"model": "fixed", "rates": tuple(given)}
+        if isinstance(given, Mapping) and given.get("rates") is not None:
+            return {"model": "fixed", **given}
+        return given
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        cutoffs = self.bracket_cutoffs()
+        if cutoffs[0] != 0 or any(upper <= lower for lower, upper in pairwise(cutoffs)):
+            raise ValueError(f"cutoffs must start at 0 and rise, unlike {self.cutoffs}")
+        if (self.model == "fixed") != (self.rates is not None):
+            raise ValueError("rates must be given for the model 'fixed', and for no other")
+        if self.model == "us_federal" and self.cutoffs is None and self.spacing != "us_federal":
+            raise ValueError("the us_federal rates need the us_federal spacing")
+        if len(rates := self.fixed_rates()) != len(cutoffs):
+            raise ValueError(
+                f"there are {len(cutoffs)} brackets but {len(rates)} rates: give one rate for each cutoff"
+            )
+        if self.rate_min > self.rate_max:
+            raise ValueError(f"rate_min={self.rate_min} is above rate_max={self.rate_max}")
+        if self.model == "saez" and len(cutoffs) < 2:
+            raise ValueError("the Saez formula needs at least two brackets")
+        return self
+
+    def changed_by(self, given: Any) -> Any:
+        changes = self._from_shorthand(given)  # type: ignore[operator]
+        if isinstance(changes, Mapping) and changes.get("model", "fixed") != "fixed":
+            changes = {"rates": None, **changes}
+        return super().changed_by(changes)
+
+    def bracket_cutoffs(self) -> np.ndarray:
+        if self.cutoffs is not None:
+            return np.array(self.cutoffs, float)
+        if self.spacing == "us_federal":
+            return np.array(US_FEDERAL_CUTOFFS) / self.usd_scaling
+        bracket, last = np.arange(self.n_brackets), self.n_brackets - 1
+        if self.spacing == "linear":
+            return self.top_cutoff * bracket / last
+        return np.where(bracket > 0, self.top_cutoff / 2.0 ** (last - bracket), 0.0)
+
+    def rate_grid(self) -> np.ndarray:
+        """The rates that a planner chooses from."""
+        count = 1 + int((self.rate_max - self.rate_min + ROUNDING) / self.rate_step)
+        return np.minimum(self.rate_max, np.round(self.rate_min + self.rate_step * np.arange(count), 12))
+
+    def fixed_rates(self) -> np.ndarray:
+        """The rates of a model that never changes them, before any cap; otherwise zeros."""
+        rates = US_FEDERAL_RATES if self.model == "us_federal" else self.rates
+        return np.zeros(len(self.bracket_cutoffs())) if rates is None else np.array(rates, float)

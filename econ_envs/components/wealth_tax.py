@@ -1,0 +1,52 @@
+"""A periodic tax on wealth. Coin earns no return in these economies, so there is no saving response."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from pydantic import Field
+
+from econ_envs.compiler.rule import rule
+from econ_envs.components.levy import Levy
+from econ_envs.core.settings import Settings
+from econ_envs.core.world import World
+
+
+class WealthTaxSettings(Settings):
+    rate: float = Field(0.02, ge=0, le=1)
+    """The share of wealth above the exemption that is due in each period."""
+    exemption: float = Field(0, ge=0)
+    period: int = Field(100, ge=1, le=10**9)
+    """Steps between collections."""
+    rebate: bool = True
+    """Return the revenue in equal shares. If not, it goes to the treasury."""
+
+
+class WealthTax(Levy):
+    """It is not deductible from income. Escrow counts as wealth, but only free coin can be taken."""
+
+    settings: WealthTaxSettings = WealthTaxSettings()
+
+    def setup(self, world: World) -> None:
+        super().setup(world)
+        self.rate, self.exemption = float(self.settings.rate), float(self.settings.exemption)
+        self.period, self.rebate = self.settings.period, self.settings.rebate
+        self.collected = world.array()
+
+    @rule
+    def step(self) -> None:
+        if self.clock.time % self.period:
+            return
+        agents, revenue = self.agents, 0.0
+        for i in range(agents.slots):
+            if self.serves(i):
+                paid = min(agents.coin[i], self.rate * max(0.0, agents.wealth(i) - self.exemption))
+                agents.transfer(i, -paid)
+                revenue += paid
+        self.collected += revenue
+        if self.rebate:
+            self.share_out(revenue)
+        else:
+            agents.treasury += revenue
+
+    def metrics(self) -> Mapping[str, np.ndarray]:
+        return {"wealth_tax_collected": self.collected}

@@ -1,0 +1,147 @@
+"""The planner's utility: social welfare, over the agents present."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field, field_serializer, field_validator, model_validator
+
+from econ_envs.compiler.rule import rule
+from econ_envs.core.component import Component
+from econ_envs.core.settings import Settings, unknown
+from econ_envs.core.world import World
+from econ_envs.economics.inequality import gini_of_sorted, sort
+from econ_envs.economics.welfare import equality_times_productivity, inverse_weighted_mean
+
+WelfareFunction = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+"""From wealth, utility and who is present, each (worlds, slots), to welfare (worlds,)."""
+
+_BUILT_IN = ("equality_times_productivity", "inverse_income_coin", "inverse_income_utility")
+_PRODUCT, _COIN, _UTILITY = range(3)
+# Stored settings hold a function's name. Only a function that this process has already been given is
+# found by it, so that reading settings never imports or runs code.
+_given: dict[str, WelfareFunction] = {}
+
+
+class WelfareSettings(Settings):
+    """A `function` alone is accepted in place of these."""
+
+    function: Any = "equality_times_productivity"
+    """That, "inverse_income_coin", "inverse_income_utility", or a NumPy function of your own."""
+    mix: float = Field(0, ge=0, le=1)
+    """Equality is replaced by `(1 - mix) * equality + mix`."""
+    weights: Literal["wealth", "production", "skill"] = "wealth"
+    """The inverse-income weights are 1 over this: wealth, income before tax, or skill (which is fixed)."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_shorthand(cls, given: Any) -> Any:
+        return {"function": given} if isinstance(given, str) or callable(given) else given
+
+    def changed_by(self, given: Any) -> Any:
+        return super().changed_by(self._from_shorthand(given))  # type: ignore[operator]
+
+    @field_validator("function")
+    @classmethod
+    def _find(cls, function: Any) -> Any:
+        if callable(function):
+            _given[_name_of(function)] = function
+            return function
+        if not isinstance(function, str) or function not in (*_BUILT_IN, *_given):
+            raise ValueError(unknown("welfare function", function, (*_BUILT_IN, *_given)))
+        return _given.get(function, function)
+
+    @field_serializer("function", when_used="json")
+    def _name(self, function: Any) -> str:
+        return _name_of(function) if callable(function) else function
+
+
+class Welfare(Component):
+    settings: WelfareSettings = WelfareSettings()
+
+    def setup(self, world: World) -> None:
+        function = self.settings.function
+        self.function, self.mix = (
+            _BUILT_IN.index(function) if function in _BUILT_IN else -1,
+            float(self.settings.mix),
+        )
+        self.incomes = world.buffer(self.agents.slots)
+        self.by_production, self.by_skill = (
+            self.settings.weights == "production",
+            self.settings.weights == "skill",
+        )
+        self.wealth = world.buffer(self.agents.slots)
+        self.equality, self.productivity = world.buffer(), world.buffer()
+        self.by_function = world.buffer(len(_BUILT_IN))
+        self.has_map = world.economy.map_shape is not None
+
+    @rule
+    def tally(self) -> None:
+        """Work out `equality` and `productivity`."""
+        agents, count, total = self.agents, 0, 0.0
+        for i in range(agents.slots):
+            if agents.active[i]:
+                self.wealth[count] = agents.wealth(i)
+                total += self.wealth[count]
+                count += 1
+        sort(self.wealth, count)
+        self.equality, self.productivity = 1 - gini_of_sorted(self.wealth, count), total
+
+    @rule
+    def value(self, function: int, mix: float) -> float:
+        agents = self.agents
+        if function == _PRODUCT:
+            self.tally()
+            return equality_times_productivity(self.equality, self.productivity / max(1, agents.count), mix)
+        for i in range(agents.slots):
+            self.wealth[i] = agents.wealth(i)
+            given = agents.production[i] if self.by_production else agents.skill[i]
+            self.incomes[i] = given if self.by_production or self.by_skill else self.wealth[i]
+        return inverse_weighted_mean(
+            self.wealth if function == _COIN else agents.utility, self.incomes, agents.active
+        )
+
+    @rule
+    def score(self) -> None:
+        self.agents.welfare = self.value(self.function, self.mix)
+
+    @rule
+    def measure(self) -> None:
+        for function in range(len(self.by_function)):
+            self.by_function[function] = self.value(function, 0.0)
+
+    def metrics(self) -> Mapping[str, np.ndarray]:
+        by_coin = {"social_welfare/inv_income_weighted_coin_endow": self.by_function[:, _COIN]}
+        return {
+            "productivity": self.productivity,
+            "equality": self.equality,
+            "social/productivity": self.productivity,
+            "social/equality": self.equality,
+            "social_welfare/coin_eq_times_productivity": self.by_function[:, _PRODUCT],
+            "social_welfare/inv_income_weighted_utility": self.by_function[:, _UTILITY],
+            **(by_coin if self.has_map else {}),
+        }
+
+
+class _OwnWelfare(Welfare):
+    name = "Welfare"
+
+    def score(self) -> None:
+        agents = self.agents
+        values = self.settings.function(
+            agents.coin + agents.coin_escrow, agents.utility.copy(), agents.active.copy()
+        )
+        if np.shape(values) != agents.welfare.shape:
+            raise ValueError(
+                f"the welfare function must return one value for each world, not {np.shape(values)}"
+            )
+        agents.welfare = values
+
+
+def social_welfare(settings: WelfareSettings) -> Welfare:
+    """The component for these settings. It comes after `Utility`."""
+    return (_OwnWelfare if callable(settings.function) else Welfare)(settings)
+
+
+def _name_of(function: Any) -> str:
+    return f"{function.__module__}:{getattr(function, '__qualname__', type(function).__qualname__)}"

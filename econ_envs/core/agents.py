@@ -1,0 +1,69 @@
+"""The mobile agents of all roles, side by side in slots, and what they own."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from econ_envs.compiler.rule import rule
+from econ_envs.compiler.state import State
+
+if TYPE_CHECKING:
+    from econ_envs.core.world import World
+
+
+class Agents(State):
+    """Arrays are (worlds, slots) or (worlds, slots, goods), unless noted. An empty slot owns nothing."""
+
+    def __init__(self, world: "World") -> None:
+        roles = world.economy.roles
+        self.slots = slots = sum(role.slots for role in roles)
+        self.role = world.constant(np.repeat(np.arange(len(roles)), [role.slots for role in roles]))
+        self.active = world.array(slots, bool)
+        self.arrived = world.array(slots, bool)  # on this step
+        self.left = world.array(slots, bool)  # on this step
+        self.leaving = world.array(slots, bool)  # on the next step
+        self.serial = world.array(slots, np.int32, fill=-1)  # the number in the agent's name
+        self.count = world.array(dtype=np.int64)  # per world: agents present
+        self.invited = world.array(len(roles), np.int32, fill=[role.count for role in roles])  # per role
+
+        self.coin = world.array(slots)
+        self.coin_escrow = world.array(slots)
+        self.goods = world.array((slots, len(world.goods)), np.int32)
+        self.goods_escrow = world.array((slots, len(world.goods)), np.int32)
+        self.labor = world.array(slots)
+        self.production = world.array(slots)  # coin earned by work, before tax
+        self.transfers = world.array(slots)  # net payments that are not income
+        self.skill = world.array(slots, fill=1)  # pay, as a multiple of the base
+        self.utility = world.array(slots)
+
+        self.welfare = world.array()  # per world: the planner's utility
+        self.treasury = world.array()  # per world: the government's coin, negative when in debt
+
+    @rule
+    def wealth(self, agent: int) -> float:
+        return self.coin[agent] + self.coin_escrow[agent]
+
+    @rule
+    def earn(self, agent: int, amount: float) -> None:
+        """Pay an agent new coin for work."""
+        self.coin[agent] += amount
+        self.production[agent] += amount
+
+    @rule
+    def transfer(self, agent: int, amount: float) -> None:
+        """Give an agent coin (or take it) in a way that is not income: neither taxed nor deductible.
+
+        In NumPy, `transfer(..., amounts)` does it for every world and slot.
+        """
+        self.coin[agent] += amount
+        self.transfers[agent] += amount
+
+    @rule
+    def invite(self, role: int) -> None:
+        """Have an agent of this role (a `world.role`) join at the end of this step, if there is room."""
+        self.invited[role] += 1
+
+    @rule
+    def dismiss(self, agent: int) -> None:
+        """Have an agent leave at the start of the next step."""
+        self.leaving[agent] = self.active[agent]

@@ -1,0 +1,290 @@
+"""Many worlds, stepped at once."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from econ_envs.compiler.cpu import Cpu
+from econ_envs.core import arguments
+from econ_envs.core.economy import PLANNER, Scenario
+from econ_envs.core.editor import WorldEditor
+from econ_envs.core.engine import Engine
+from econ_envs.core.interface import Field
+from econ_envs.core.metrics import gather_agent_metrics, gather_metrics
+from econ_envs.core.rehearsal import rehearse
+from econ_envs.core.settings import unknown
+
+Observations = dict[str, dict[str, Any]]
+MAX_THREADS = 1024
+
+
+class Batch:
+    """Worlds of one scenario, each with its own clock. Every per-role array is (worlds, slots, ...).
+
+    Observations and rewards are the batch's own buffers, valid until the next `step`, `reset`, `restore`
+    or `observe`. Everything else that it returns is a fresh array, and arguments are never modified.
+    """
+
+    def __init__(
+        self,
+        settings: Scenario,
+        n_worlds: int = 1,
+        *,
+        seed: int | None = None,
+        threads: int = 1,
+        device: str = "cpu",
+    ) -> None:
+        self.settings, self.device = settings, device
+        self.n_worlds = arguments.whole_number("n_worlds", n_worlds, 1)
+        self.threads = arguments.whole_number("threads", threads, 1, MAX_THREADS)
+        self._first_seed = None if seed is None else arguments.whole_number("seed", seed, 0)
+        self._backend = backend = _backend(device, self.threads)
+        economy = settings.economy()
+        self._engine = engine = Engine(settings, economy, self.n_worlds, backend)
+        backend.require_rules(engine.step_stages() + engine.hooks("start", "measure"))
+        rehearse(settings, economy)
+        self._world = world = engine.world
+
+        self.roles = tuple(engine.actions)
+        """The mobile roles, then "planner" if it has something to decide."""
+        self.slots = {role.name: world.slots(role.name) for role in economy.roles}
+        """Where each mobile role lies on the second axis of `agent_metrics`."""
+        self.parameters = tuple(world.parameters)
+        """The names that `set` takes."""
+        self._observations = {
+            role: {name: backend.expose(array) for name, array in engine.observations[role].arrays.items()}
+            for role in self.roles
+        }
+        places = self.slots | {PLANNER: slice(-1, None)}
+        self._rewards = {role: backend.expose(engine.rewards.reward[:, places[role]]) for role in self.roles}
+        self._everywhere = np.ones(self.n_worlds, bool)
+        self._started = False
+
+    def reset(self, seed: int | None = None, worlds: Any = None, streams: Any = None) -> Observations:
+        """Start new episodes in all worlds, or in those of a mask or a list of indices.
+
+        A `seed` restarts the episode count and clears what survives a reset, except what `set` gave.
+        A world's stream is its index unless `streams` says otherwise, and equal streams meet equal luck.
+        """
+        chosen = arguments.world_indices(worlds, self.n_worlds)
+        if seed is not None:
+            seed = arguments.whole_number("seed", seed, 0)
+        if streams is not None:
+            streams = arguments.stream_numbers(streams, chosen, self.n_worlds)
+        if not self._started:
+            if len(chosen) < self.n_worlds:
+                raise ValueError("the first reset must be of all worlds")
+            if seed is None:
+                seed = np.random.SeedSequence(self._first_seed).entropy  # type: ignore[assignment]
+        if len(chosen):
+            start = self._engine.start
+            with self._backend.on_host(write=True):
+                self._engine.clear(chosen, seed, streams)
+            start(self._mask(chosen))
+            self._started = True
+        return self._observed()
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[Observations, dict[str, Any], np.ndarray]:
+        """Returns observations, rewards and `done`. A role that is left out of `actions` does nothing.
+
+        A finished world stands still, with reward 0, until it is reset.
+        """
+        engine, backend = self._engine, self._backend
+        self._require_started("step")
+        done = backend.fetch(self._world.clock.done)
+        finished = np.count_nonzero(done)
+        if finished == self.n_worlds:
+            raise ValueError("every episode has ended: call reset() before step()")
+        self._take(actions)
+        if finished:
+            engine.idle(done)
+        engine.step(~done if finished else self._everywhere)
+        return self._observed(), dict(self._rewards), backend.fetch(self._world.clock.done).copy()
+
+    def sample_actions(self) -> dict[str, Any]:
+        """Uniformly random legal actions, drawn from the worlds' own streams."""
+        self._require_started("sample_actions")
+        self._engine.sample(self._everywhere)
+        clone = self._backend.clone
+        return {
+            role: clone(actions.sampled).reshape(actions.shape)
+            for role, actions in self._engine.actions.items()
+        }
+
+    def observe(self) -> Observations:
+        """Write the observations again, to show edits or new parameters before the next step."""
+        self._require_started("observe")
+        self._engine.observe(self._everywhere)
+        return self._observed()
+
+    def set(self, worlds: Any = None, **values: Any) -> None:
+        """Give `parameters` a value in all worlds or in some: one for all, or one each. None clears it.
+
+        Values survive resets and are part of a snapshot.
+        """
+        chosen, known = arguments.world_indices(worlds, self.n_worlds), self._world.parameters
+        for name in values:
+            if name not in known:
+                raise ValueError(unknown("parameter", name, known))
+        checked = {
+            name: arguments.parameter_values(name, values[name], known[name], chosen) for name in values
+        }
+        for name, value in checked.items():
+            self._backend.fetch(known[name].values)[chosen] = value
+            self._backend.send(known[name].values)
+        if self._started and any(known[name].reprices for name in checked):
+            self._engine.rebase(self._mask(chosen) & ~self.done)
+
+    def metrics(self) -> dict[str, np.ndarray]:
+        """Figures of the episode so far, one value per world. Names with a "/" are Foundation's."""
+        self._require_started("metrics")
+        self._engine.measure(self._everywhere)
+        with self._backend.on_host(write=False):
+            return gather_metrics(self._engine)
+
+    def agent_metrics(self) -> dict[str, np.ndarray]:
+        """Figures of shape (worlds, mobile slots), such as "utility", "wealth", "labor" and "skill"."""
+        self._require_started("agent_metrics")
+        with self._backend.on_host(write=False):
+            return gather_agent_metrics(self._engine)
+
+    def snapshot(self) -> dict[str, np.ndarray]:
+        """A copy of all state, as plain arrays."""
+        self._require_started("snapshot")
+        with self._backend.on_host(write=False):
+            return self._world.storage.snapshot()
+
+    def restore(self, saved: Mapping[str, np.ndarray]) -> Observations:
+        """Return to a snapshot of a batch with the same settings and number of worlds."""
+        if not isinstance(saved, Mapping):
+            raise TypeError(f"restore takes what snapshot() returned, not a {type(saved).__name__}")
+        with self._backend.on_host(write=True):
+            self._world.storage.restore(saved)
+        self._started = True
+        return self.observe()
+
+    def world(self, index: int = 0) -> WorldEditor:
+        """One world, to read and to edit between steps."""
+        self._require_started("world")
+        return WorldEditor(self._engine, arguments.whole_number("index", index, 0, self.n_worlds - 1))
+
+    @property
+    def done(self) -> np.ndarray:
+        return self._backend.fetch(self._world.clock.done).copy()
+
+    @property
+    def truncated(self) -> np.ndarray:
+        """Where time ran out, as against a true ending."""
+        return self._backend.fetch(self._world.clock.truncated).copy()
+
+    @property
+    def active(self) -> dict[str, np.ndarray]:
+        """For each role, the slots that hold an agent."""
+        return self._by_role(self._world.agents.active, planner=True)
+
+    @property
+    def left(self) -> dict[str, np.ndarray]:
+        """For each role, the slots whose agent left on the last step."""
+        return self._by_role(self._world.agents.left, planner=False)
+
+    @property
+    def max_cycles(self) -> int:
+        return int(self._backend.fetch(self._world.clock.length)[0])
+
+    @max_cycles.setter
+    def max_cycles(self, steps: int) -> None:
+        self._world.clock.length[:] = arguments.whole_number("max_cycles", steps, 1, 10**9)
+        self._backend.send(self._world.clock.length)
+
+    def observation_space(self, role: str) -> spaces.Dict:
+        """Of one agent."""
+        return self._engine.observations[self._role(role)].space()
+
+    def action_space(self, role: str) -> spaces.Space[Any]:
+        """Of one agent."""
+        return self._engine.actions[self._role(role)].space()
+
+    def fields(self, role: str) -> list[Field]:
+        """What each stretch of the role's "flat" observation means."""
+        return list(self._engine.observations[self._role(role)].fields)
+
+    def map_channels(self, role: str) -> list[str]:
+        return list(self._engine.observations[self._role(role)].channels)
+
+    def action_names(self, role: str) -> list[str]:
+        """One for each entry of the role's mask."""
+        return list(self._engine.observations[self._role(role)].action_names)
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._backend.on_host(write=False):
+            saved = self._world.storage.snapshot()
+        options = {"seed": self._first_seed, "threads": self.threads, "device": self.device}
+        return {
+            "arguments": (self.settings, self.n_worlds),
+            "options": options,
+            "saved": saved,
+            "started": self._started,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Batch.__init__(self, *state["arguments"], **state["options"])
+        with self._backend.on_host(write=True):
+            self._world.storage.restore(state["saved"])
+        self._started = state["started"]
+        if self._started:
+            self.observe()
+
+    def _take(self, actions: Mapping[str, Any]) -> None:
+        """Stage the actions and check them all, because compiled code does no bounds checks."""
+        if not isinstance(actions, Mapping):
+            raise TypeError(f"actions must be a dict from role to array, not a {type(actions).__name__}")
+        backend, takers = self._backend, self._engine.actions
+        for role in actions:
+            self._role(role)
+        for role, taker in takers.items():
+            if role not in actions:
+                taker.given.fill(0)
+            elif backend.holds(actions[role]):
+                taker.check_shape(tuple(actions[role].shape))
+                backend.receive(taker.given, actions[role])
+                continue
+            else:
+                taker.take(actions[role])
+            backend.send(taker.given)
+        self._engine.check(self._everywhere)
+        for taker in takers.values():
+            if np.count_nonzero(backend.fetch(taker.outside)):
+                taker.refuse(backend.fetch(taker.given))
+
+    def _observed(self) -> Observations:
+        return {role: dict(arrays) for role, arrays in self._observations.items()}
+
+    def _by_role(self, array: np.ndarray, *, planner: bool) -> dict[str, np.ndarray]:
+        flags = {role: self._backend.fetch(array)[:, slots].copy() for role, slots in self.slots.items()}
+        return flags | ({PLANNER: np.full((self.n_worlds, 1), planner)} if PLANNER in self.roles else {})
+
+    def _mask(self, worlds: np.ndarray) -> np.ndarray:
+        mask = np.zeros(self.n_worlds, bool)
+        mask[worlds] = True
+        return mask
+
+    def _role(self, role: str) -> str:
+        if role not in self.roles:
+            raise ValueError(unknown("role", role, self.roles))
+        return role
+
+    def _require_started(self, action: str) -> None:
+        if not self._started:
+            raise ValueError(f"call reset() before {action}()")
+
+
+def _backend(device: str, threads: int) -> Cpu:
+    if device == "cpu":
+        return Cpu(threads)
+    if device == "cuda":
+        from econ_envs.compiler.cuda import Cuda
+
+        return Cuda()
+    raise ValueError(unknown("device", device, ["cpu", "cuda"]))

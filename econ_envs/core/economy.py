@@ -1,0 +1,155 @@
+"""What a scenario is made of: goods, landmarks, roles and components."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from econ_envs.core.settings import Settings, unknown
+
+if TYPE_CHECKING:
+    from econ_envs.core.component import Component
+
+PLANNER = "planner"
+MAX_AGENTS = 20_000
+
+
+@dataclass(frozen=True)
+class Good:
+    """Something that agents hold in whole units."""
+
+    name: str
+    collectible: bool = True
+    """Whether it grows on source cells of the map."""
+    tradable: bool = True
+    symbol: str | None = None
+    """The character of its sources in a map file."""
+    color: str | None = None
+
+
+@dataclass(frozen=True)
+class Landmark:
+    """Something that stands on a cell, with a health from 1 to 254."""
+
+    name: str
+    access: Literal["public", "blocking", "private"] = "public"
+    """Who may stand on it: anyone, nobody, or its owner."""
+    health: int = 1
+    """The health of a new one."""
+    effort: float = 1.0
+    """Multiplies the labour of moving onto it."""
+    symbol: str | None = None
+    color: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.access not in (kinds := ("public", "blocking", "private")):
+            raise ValueError(f"landmark {self.name}: {unknown('access', self.access, kinds)}")
+        if not 1 <= self.health <= 254:
+            raise ValueError(f"landmark {self.name}: health must be from 1 to 254, not {self.health}")
+
+
+@dataclass(frozen=True)
+class Role:
+    """A kind of mobile agent. A component serves the roles that it is given."""
+
+    name: str
+    count: int
+    """How many start each episode."""
+    max_arrivals: int = 0
+    """How many more may join in one episode."""
+    capacity: int | None = None
+    """How many may be present at once; by default there is room for all."""
+
+    def __post_init__(self) -> None:
+        if not self.name.isidentifier() or self.name == PLANNER:
+            raise ValueError(f"a role's name must be an identifier other than {PLANNER!r}: {self.name!r}")
+        if min(self.count, self.max_arrivals) < 0 or self.slots < max(1, self.count):
+            raise ValueError(f"role {self.name} needs a capacity of at least 1, and of at least its count")
+
+    @property
+    def slots(self) -> int:
+        return self.count + self.max_arrivals if self.capacity is None else self.capacity
+
+
+class VisionSettings(Settings):
+    """What agents see of the map."""
+
+    radius: int = Field(5, ge=0, le=64)
+    """A mobile agent sees this many cells in each direction."""
+    whole_map: bool = False
+    """Mobile agents see the whole map in place of a window."""
+    planner_sees_map: bool = False
+    """The planner sees the whole map, and where each agent is."""
+
+
+@dataclass(frozen=True)
+class Economy:
+    """The parts of a world. Components act in the order given."""
+
+    roles: Sequence[Role]
+    components: Sequence["Component"]
+    goods: Sequence[Good] = ()
+    landmarks: Sequence[Landmark] = ()
+    map_shape: tuple[int, int] | None = None
+    """(rows, columns), or None for an economy without a map."""
+    max_sources: int | None = None
+    """The most source cells that the map can hold; by default, any cell may be one."""
+    starting_coin: float = 0.0
+    vision: VisionSettings = field(default_factory=VisionSettings)
+
+    def adding(
+        self,
+        *,
+        goods: Sequence[Good] = (),
+        landmarks: Sequence[Landmark] = (),
+        components: Sequence["Component"] = (),
+        before: str | None = None,
+    ) -> Self:
+        """A copy with more in it. New components act last, or `before` the component of that name."""
+        names = [component.name for component in self.components]
+        if before is not None and before not in names:
+            raise ValueError(unknown("component", before, names))
+        place = len(names) if before is None else names.index(before)
+        return replace(
+            self,
+            goods=(*self.goods, *goods),
+            landmarks=(*self.landmarks, *landmarks),
+            components=(*self.components[:place], *components, *self.components[place:]),
+            max_sources=None if any(good.collectible for good in goods) else self.max_sources,
+        )
+
+
+class Scenario(Settings):
+    """Typed settings that describe an economy. Subclass it, and write `economy`."""
+
+    max_cycles: int = Field(1000, ge=1, le=10**9)
+    """Steps in an episode."""
+    observation: Literal["structured", "flat", "compact"] = "structured"
+    """Maps and a vector; all of that in one vector; or a short vector for quick training."""
+    observation_scaling: bool = True
+    """Observe coin, goods and price history times 0.01, and time as a share of the episode."""
+    multi_action: bool = False
+    """Mobile agents make one choice for each head in a step, in place of one choice in all."""
+    planner_multi_action: bool = True
+    """The same for the planner."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _complete(cls, given: Any) -> Any:
+        """A dict of a component's settings changes the scenario's defaults for it, not the component's own."""
+        if not isinstance(given, Mapping):
+            return given
+        completed = dict(given)
+        for name, value in given.items():
+            default = cls.model_fields[name].default if name in cls.model_fields else None
+            if isinstance(default, Settings):
+                completed[name] = default.changed_by(value)
+        return completed
+
+    def economy(self) -> Economy:
+        raise NotImplementedError(f"{type(self).__name__} must define economy()")
+
+    def episode_length(self) -> int:
+        """The steps after which an episode is truncated."""
+        return self.max_cycles

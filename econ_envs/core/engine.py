@@ -1,0 +1,176 @@
+"""An economy's components, joined with the core's own and put in the order of a step."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from numba.core.errors import NumbaError
+
+from econ_envs.compiler.cpu import Cpu
+from econ_envs.compiler.rule import is_rule
+from econ_envs.core.actions import RoleActions
+from econ_envs.core.basics import Holdings, Time
+from econ_envs.core.component import Component, hooks
+from econ_envs.core.delivery import Blanking, RoleObservation
+from econ_envs.core.economy import PLANNER, Economy, Scenario
+from econ_envs.core.rewards import Rewards
+from econ_envs.core.surroundings import Surroundings
+from econ_envs.core.turnover import Turnover
+from econ_envs.core.vision import Vision
+from econ_envs.core.world import World, blaming
+
+Program = Callable[[np.ndarray], None]
+"""Runs on the worlds that a boolean mask selects."""
+
+
+class Engine:
+    """Owns the worlds and their programs, which are compiled on first use. It checks no arguments."""
+
+    def __init__(self, scenario: Scenario, economy: Economy, n_worlds: int, backend: Cpu) -> None:
+        plan = _set_up(World(scenario, economy, 1, plan=None))
+        self._assemble(World(scenario, economy, 1, plan))
+        storage = self.world.storage
+        storage.require_room(n_worlds, sum(array.nbytes for array in storage.arrays()))
+        if n_worlds > 1:
+            self._assemble(World(scenario, economy, n_worlds, plan))
+        self.backend = backend
+        backend.attach(self.world.storage.arrays() + self.world.storage.constants)
+
+    def _assemble(self, world: World) -> None:
+        self.world = _set_up(world)
+        self.turnover, self.rewards = world.component(Turnover), world.component(Rewards)
+        self.rewards.has_planner = bool(world.planner.all_heads)
+        vision = planner_vision = None
+        if world.economy.map_shape and not world.compact:
+            vision = world.install(Vision(for_planner=False))
+            if world.economy.vision.planner_sees_map:
+                planner_vision = world.install(Vision(for_planner=True))
+        world.install(Blanking())
+        # A planner with nothing to decide is no agent, but it still observes: `state()` and replays use that.
+        eyes = {role.name: vision for role in world.economy.roles} | {PLANNER: planner_vision}
+        self.observations = {role: RoleObservation(world, role, eyes[role]) for role in eyes}
+        self.actions = {
+            role: world.install(RoleActions(role, seen.arrays["action_mask"]))
+            for role, seen in self.observations.items()
+            if role != PLANNER or world.planner.all_heads
+        }
+
+    def hooks(self, *names: str) -> list[Any]:
+        return hooks(self.world.components, *names)
+
+    def step_stages(self, *, draw: bool = True) -> list[Any]:
+        return [
+            self.world.clock.tick,
+            *(self.hooks("draw") if draw else []),
+            self.turnover.mark_leavers,
+            *(hook for hook in self.hooks("depart") if hook.__self__ is not self.turnover),
+            self.turnover.depart,
+            *(actions.decode for actions in self.actions.values()),
+            *self.hooks("step"),
+            *self._arrivals(),
+            *self.hooks("score"),
+            self.rewards.pay,
+            *self.hooks("finish", "observe"),
+        ]
+
+    def start_stages(self) -> list[Any]:
+        return [*self._arrivals(), *self.hooks("start", "score"), self.rewards.rebase, *self.hooks("observe")]
+
+    def _arrivals(self) -> list[Any]:
+        return [
+            self.turnover.arrive,
+            *(hook for hook in self.hooks("arrive") if hook.__self__ is not self.turnover),
+        ]
+
+    @cached_property
+    def step(self) -> Program:
+        return self.program(self.step_stages())
+
+    @cached_property
+    def start(self) -> Program:
+        return self.program(self.start_stages())
+
+    @cached_property
+    def rebase(self) -> Program:
+        return self.program([*self.hooks("score"), self.rewards.rebase])
+
+    @cached_property
+    def observe(self) -> Program:
+        return self.program(self.hooks("observe"))
+
+    @cached_property
+    def idle(self) -> Program:
+        return self.program([self.rewards.idle])
+
+    @cached_property
+    def measure(self) -> Program:
+        return self.program(self.hooks("measure"))
+
+    @cached_property
+    def check(self) -> Program:
+        return self.program([actions.check for actions in self.actions.values()])
+
+    @cached_property
+    def sample(self) -> Program:
+        return self.program([actions.sample for actions in self.actions.values()])
+
+    def clear(self, worlds: np.ndarray, seed: int | None, streams: np.ndarray | None) -> None:
+        """The host's half of a reset, which `start` completes."""
+        clock = self.world.clock
+        clock.completions[worlds] += clock.done[worlds]
+        self.world.storage.clear(worlds, seeded=seed is not None)
+        if seed is not None:
+            clock.seed[worlds] = np.random.SeedSequence(seed).generate_state(1, np.uint64)
+            clock.stream[worlds] = worlds
+        if streams is not None:
+            clock.stream[worlds] = streams
+        clock.begin_episode(worlds)
+        for hook in self.hooks("reset"):
+            with blaming(hook.__self__):
+                hook(worlds)
+
+    def program(self, stages: Sequence[Any]) -> Program:
+        """Each unbroken run of rules becomes one compiled call, with the NumPy hooks between them."""
+        parts: list[Program] = []
+        for compiled, group in groupby(stages, is_rule):
+            if compiled:
+                parts.append(self._compile(list(group)))
+            else:
+                parts.append(partial(self._run_in_numpy, list(group)))
+
+        def run(selected: np.ndarray) -> None:
+            for part in parts:
+                part(selected)
+
+        return parts[0] if len(parts) == 1 else run
+
+    def _compile(self, rules: list[Any]) -> Program:
+        for rule in rules:
+            try:
+                self.backend.compile(rule)
+            except NumbaError as error:
+                name = getattr(rule.__self__, "name", "clock")
+                raise TypeError(
+                    f"component {name}: its rule {rule.__name__} does not compile. {error}"
+                ) from None
+        return self.backend.program(rules)
+
+    def _run_in_numpy(self, stages: list[Any], selected: np.ndarray) -> None:
+        with self.world.storage.sparing(np.flatnonzero(~selected)):
+            for hook in stages:
+                with blaming(hook.__self__):
+                    hook()
+
+
+def _set_up(world: World) -> World:
+    core: list[Component] = [Turnover(), Rewards()]
+    if world.economy.map_shape:
+        core += [Holdings(), Surroundings()] if world.compact else [Holdings()]
+    for component in core:
+        world.install(component, prefix="world")
+    world.install(Time(), prefix="")
+    for component in world.economy.components:
+        world.install(component)
+    return world

@@ -1,0 +1,176 @@
+"""The map: what is on each cell, who owns it and who stands there."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from econ_envs.compiler.rule import rule
+from econ_envs.core.component import Component
+from econ_envs.core.random import uniform
+
+if TYPE_CHECKING:
+    from econ_envs.core.world import World
+
+LAND = 0
+OWNER, OCCUPANT = 0, 1
+NOBODY, FIRST_ID = 0, 2  # in `ids`, slot i is i + 2, which leaves 1 to mean "me" in observations
+_TRIES = 16  # random cells that a newcomer tries before the open ones are counted
+
+
+class Grid(Component):
+    """A cell holds one thing: plain land, the source of a good, or a landmark.
+
+    `kind` says which (see `world.kind`; the source of good `g` is `g + 1`), and `amount` is the units on
+    a source or the health of a landmark. Change kinds with `place` and `remove`, which keep the owners
+    and the list of sources right.
+    """
+
+    def setup(self, world: "World") -> None:
+        assert world.economy.map_shape is not None
+        self.height, self.width = shape = world.economy.map_shape
+        slots, landmarks = self.agents.slots, world.economy.landmarks
+        self.collectibles = sum(good.collectible for good in world.goods)
+        ground = [True] * (1 + self.collectibles)
+        self.passable = world.constant(ground + [mark.access != "blocking" for mark in landmarks])
+        self.effort = world.constant(ground + [mark.effort for mark in landmarks], float)
+        self.full_health = world.constant([0, *ground[1:]] + [mark.health for mark in landmarks])
+
+        self.kind = world.array(shape, np.uint8)
+        self.amount = world.array(shape, np.uint8)
+        self.ids = world.array((*shape, 2), np.uint8 if slots + FIRST_ID < 255 else np.int16)
+        self.position = world.array((slots, 2), np.int16, fill=-1)
+        # Where the next agent in each slot may start: top, bottom, left, right (the ends left out).
+        self.start_area = world.array((slots, 4), np.int16, fill=(0, self.height, 0, self.width))
+        room = min(self.height * self.width, world.economy.max_sources or self.height * self.width)
+        self.sources = world.array((room, 2), np.uint16)  # row, column
+        self.n_sources = world.array(dtype=np.int64)
+        self.placing = world.purpose("placing")
+
+    def paint(self, worlds: np.ndarray | int, kinds: np.ndarray) -> None:
+        """In `reset`: lay out a whole map of kinds, the same in each of these worlds."""
+        cells = np.argwhere((kinds > LAND) & (kinds <= self.collectibles))
+        if len(cells) > self.sources.shape[1]:
+            raise ValueError(f"the map has {len(cells)} sources, but max_sources is {self.sources.shape[1]}")
+        self.kind[worlds] = kinds
+        self.amount[worlds] = self.full_health[0][kinds]
+        self.sources[worlds, : len(cells)] = cells
+        self.n_sources[worlds] = len(cells)
+
+    @rule
+    def contains(self, row: int, col: int) -> bool:
+        return 0 <= row < self.height and 0 <= col < self.width
+
+    @rule
+    def is_open(self, agent: int, row: int, col: int) -> bool:
+        """Whether an agent could step onto a cell: not blocked, not another's, and nobody on it."""
+        if not self.contains(row, col):
+            return False
+        owner = self.ids[row, col, OWNER]
+        allowed = (owner == NOBODY) | (owner == agent + FIRST_ID)
+        return allowed & self.passable[self.kind[row, col]] & (self.ids[row, col, OCCUPANT] == NOBODY)
+
+    @rule
+    def cell_of(self, agent: int) -> tuple[int, int]:
+        return np.int64(self.position[agent, 0]), np.int64(self.position[agent, 1])  # type: ignore[return-value]
+
+    @rule
+    def good_at(self, row: int, col: int) -> int:
+        """The good whose source is on a cell, or -1."""
+        kind = np.int64(self.kind[row, col])
+        return kind - 1 if kind <= self.collectibles else -1  # type: ignore[return-value]
+
+    @rule
+    def owner_at(self, row: int, col: int) -> int:
+        """The slot that owns a cell, or -1."""
+        return max(-1, np.int64(self.ids[row, col, OWNER]) - FIRST_ID)  # type: ignore[return-value]
+
+    @rule
+    def occupant_at(self, row: int, col: int) -> int:
+        """The slot that stands on a cell, or -1."""
+        return max(-1, np.int64(self.ids[row, col, OCCUPANT]) - FIRST_ID)  # type: ignore[return-value]
+
+    @rule
+    def move(self, agent: int, row: int, col: int) -> None:
+        """Put an agent on a cell that is open to it."""
+        self._lift(agent)
+        self.position[agent, 0], self.position[agent, 1] = row, col
+        self.ids[row, col, OCCUPANT] = agent + FIRST_ID
+
+    @rule
+    def place(self, kind: int, row: int, col: int, owner: int) -> bool:
+        """Put a new landmark or source on plain land. `owner` is a slot for a private landmark, else -1.
+
+        Returns False, and does nothing, if the cell is taken or the list of sources is full.
+        """
+        if self.kind[row, col] != LAND:
+            return False
+        if kind <= self.collectibles:
+            if self.n_sources == len(self.sources):
+                return False
+            self.sources[self.n_sources, 0], self.sources[self.n_sources, 1] = row, col
+            self.n_sources += 1
+        self.kind[row, col] = kind
+        self.amount[row, col] = self.full_health[kind]
+        self.ids[row, col, OWNER] = NOBODY if owner < 0 else owner + FIRST_ID
+        return True
+
+    @rule
+    def remove(self, row: int, col: int) -> None:
+        """Turn a cell into plain land."""
+        if self.good_at(row, col) >= 0:
+            source, last = 0, self.n_sources - 1
+            while source < last and (self.sources[source, 0] != row or self.sources[source, 1] != col):
+                source += 1
+            self.sources[source, 0], self.sources[source, 1] = self.sources[last, 0], self.sources[last, 1]
+            self.n_sources = last
+        self.kind[row, col] = self.amount[row, col] = self.ids[row, col, OWNER] = 0
+
+    @rule
+    def depart(self) -> None:
+        """Leavers step off the map, and their landmarks are pulled down."""
+        anyone = False
+        for i in range(self.agents.slots):
+            if self.agents.left[i]:
+                self._lift(i)
+                anyone = True
+        for row in range(self.height if anyone else 0):
+            for col in range(self.width):
+                if self.ids[row, col, OWNER] != NOBODY and self.agents.left[self.owner_at(row, col)]:
+                    self.kind[row, col] = self.amount[row, col] = self.ids[row, col, OWNER] = 0
+
+    @rule
+    def arrive(self) -> None:
+        """Newcomers take uniformly random open cells. One who finds none is turned away."""
+        agents, area = self.agents, self.start_area
+        for i in range(agents.slots):
+            if agents.arrived[i]:
+                if not self._settle(i, area[i, 0], area[i, 1], area[i, 2], area[i, 3]):
+                    agents.active[i] = agents.arrived[i] = False
+                    agents.coin[i] = 0.0
+                    agents.count -= 1
+                area[i, 0], area[i, 1], area[i, 2], area[i, 3] = 0, self.height, 0, self.width
+
+    @rule
+    def _settle(self, agent: int, top: int, bottom: int, left: int, right: int) -> bool:
+        width = np.int64(right) - left
+        cells = (np.int64(bottom) - top) * width
+        key = self.clock.key(self.placing)
+        chosen, seen = -1, 0
+        # A few random cells first. Then all cells, the n-th open one replacing the choice with chance 1/n.
+        for attempt in range(_TRIES + cells):
+            luck = uniform(key, attempt * self.agents.slots + agent)
+            cell = int(luck * cells) if attempt < _TRIES else attempt - _TRIES
+            if self.is_open(agent, top + cell // width, left + cell % width):
+                seen += 1
+                chosen = cell if luck * seen < 1 else chosen
+                if attempt < _TRIES:
+                    break
+        if seen:
+            self.move(agent, top + chosen // width, left + chosen % width)
+        return seen > 0
+
+    @rule
+    def _lift(self, agent: int) -> None:
+        if self.position[agent, 0] >= 0:
+            self.ids[self.position[agent, 0], self.position[agent, 1], OCCUPANT] = NOBODY
+        self.position[agent, 0] = self.position[agent, 1] = -1

@@ -1,0 +1,237 @@
+"""How components declare what agents see and do, and where that lands in the shared buffers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from econ_envs.core.world import World
+
+NOTHING = "nothing"
+Scale = float | Sequence[float]  # one for all parts, or one for each
+
+
+@dataclass(frozen=True)
+class Field:
+    """A named stretch of an agent's observation vector."""
+
+    name: str
+    slice: slice
+    meaning: str
+    scale: float = 1.0
+    """A multiplier that brings typical values to about 1."""
+
+
+@dataclass(frozen=True)
+class _Family:
+    """Fields that were declared together, and lie side by side."""
+
+    name: str
+    parts: tuple[str, ...]
+    size: int
+    meaning: str
+    scale: Scale
+    roles: tuple[str, ...] | None
+
+    @property
+    def width(self) -> int:
+        return self.size * max(1, len(self.parts))
+
+    def fields(self, start: int, prefix: str = "") -> list[Field]:
+        names = [f"{prefix}{self.name}-{part}" for part in self.parts] or [prefix + self.name]
+        starts = range(start, start + self.width, self.size)
+        return [
+            Field(name, slice(first, first + self.size), self.meaning, float(scale))
+            for name, first, scale in zip(names, starts, np.broadcast_to(self.scale, len(names)), strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Head:
+    """One decision, with the choices 1..n besides 0 for nothing."""
+
+    index: int
+    name: str
+    choices: tuple[str, ...]
+    start: int
+    """Where its first choice is in the mask."""
+    roles: tuple[str, ...] | None
+
+
+class Interface:
+    """The observation vector, mask and choices of all mobile agents, or of the planner.
+
+    A world is set up twice. The first time, the declarations only get recorded, and return spare arrays.
+    The second time, `plan` says where everything lies, and they return views of the buffers. The buffers
+    hold the entries of all roles; each role is handed the columns that are its own.
+    """
+
+    def __init__(self, world: "World", slots: int, multi_action: bool, plan: "Interface | None") -> None:
+        self.world, self.slots, self.multi_action, self.plan = world, slots, multi_action, plan
+        self.families: dict[str, _Family] = {}
+        self.agent_families: dict[str, _Family] = {}
+        self.all_heads: list[Head] = []
+        final = plan or self
+        self.agent_width = _width(final.agent_families)
+        self.own_width = _width(final.families)
+        self.flat = world.buffer((slots, self.own_width + world.agents.slots * self.agent_width), np.float32)
+        self.mask = world.buffer((slots, max(1, final._mask_end())), np.int8)
+        self.choices = world.buffer((slots, len(final.all_heads)), np.int32)
+
+    def field(
+        self,
+        name: str,
+        meaning: str,
+        *,
+        size: int | None = None,
+        parts: Sequence[str] | None = None,
+        scale: Scale = 1.0,
+        shown: bool = True,
+    ) -> Any:
+        """Declare an observation, for `observe` to write: (worlds, slots[, parts][, size]).
+
+        With `parts`, there is one field for each, named `<name>-<part>`. What is written to a field that
+        is not `shown` goes nowhere.
+        """
+        family, shape = self._declare(self.families, name, meaning, size, parts, scale, shown)
+        if self.plan is None or family is None:
+            return self._spare(self.slots, shape)
+        start = _starts(self.plan.families)[family.name]
+        return _split(self.flat[:, :, start : start + family.width], shape)
+
+    def field_per_agent(
+        self,
+        name: str,
+        meaning: str,
+        *,
+        parts: Sequence[str] | None = None,
+        scale: Scale = 1.0,
+        shown: bool = True,
+    ) -> Any:
+        """Declare what the planner sees of each mobile agent: (worlds, mobile slots[, parts]).
+
+        Compact observations leave these out, so as not to grow with the population.
+        """
+        shown = shown and not self.world.compact
+        family, shape = self._declare(self.agent_families, name, meaning, None, parts, scale, shown)
+        if self.plan is None or family is None:
+            return self._spare(self.world.agents.slots, shape)
+        start = _starts(self.plan.agent_families)[family.name]
+        return _split(self.per_agent()[:, :, start : start + family.width], shape)
+
+    def head(self, name: str, choices: Sequence[str]) -> tuple[Any, Any]:
+        """Declare a decision. Returns `choice` (worlds, slots) and `allowed` (worlds, slots, choices).
+
+        `step` reads `choice`, which is 0 for nothing or k for the k-th choice. It must test the choice
+        itself, because masked ones get through. `observe` writes the mask to `allowed`.
+        """
+        choice, allowed = self.heads([name], choices)
+        return choice[:, :, 0], allowed[:, :, 0]
+
+    def heads(self, names: Sequence[str], choices: Sequence[str]) -> tuple[Any, Any]:
+        """Declare several decisions with the same choices. Both arrays gain an axis for them, third."""
+        if not choices or isinstance(choices, str):
+            raise ValueError("a head needs a list of the names of its choices")
+        first, start = len(self.all_heads), self._mask_end()
+        for name in names:
+            if any(head.name == name for head in self.all_heads):
+                raise ValueError(f"the action head {name!r} is declared twice")
+            place = self._mask_end() + self.multi_action
+            self.all_heads.append(Head(len(self.all_heads), name, tuple(choices), place, self._roles()))
+        shape = (len(names), len(choices) + self.multi_action)
+        if self.plan is None:
+            choice = self.world.buffer((self.slots, len(names)), np.int32)
+            return choice, self.world.buffer((self.slots, len(names), len(choices)), np.int8)
+        allowed = _split(self.mask[:, :, start : self._mask_end()], shape)
+        return self.choices[:, :, first : len(self.all_heads)], allowed[..., int(self.multi_action) :]
+
+    def per_agent(self) -> np.ndarray:
+        """The end of the planner's vector: (worlds, mobile slots, entries)."""
+        return _split(self.flat[:, 0, self.own_width :], (self.world.agents.slots, self.agent_width))
+
+    def heads_of(self, role: str) -> list[Head]:
+        return [head for head in self.all_heads if head.roles is None or role in head.roles]
+
+    def mask_of(self, role: str) -> tuple[list[int], list[str]]:
+        """The columns of `mask` that a role gets, and the name of each action."""
+        heads = self.heads_of(role)
+        entries = [] if self.multi_action and heads else [(0, NOTHING)]
+        for head in heads:
+            entries += [(head.start - 1, f"{head.name}: {NOTHING}")] if self.multi_action else []
+            entries += [
+                (head.start + k, f"{head.name} {name}".strip()) for k, name in enumerate(head.choices)
+            ]
+        return [column for column, _ in entries], [name for _, name in entries]
+
+    def fields_of(self, role: str) -> tuple[list[int], list[Field]]:
+        """The columns of `flat` that a role gets, and its fields."""
+        columns: list[int] = []
+        fields: list[Field] = []
+        for name, start in _starts(self.families).items():
+            family = self.families[name]
+            if family.roles is None or role in family.roles:
+                fields += family.fields(len(columns))
+                columns += range(start, start + family.width)
+        for slot in range(self.world.agents.slots if self.agent_families else 0):
+            for name, start in _starts(self.agent_families).items():
+                first = len(columns) + slot * self.agent_width + start
+                fields += self.agent_families[name].fields(first, f"p{slot}.")
+        return columns + list(range(self.own_width, self.flat.shape[2])), fields
+
+    def _declare(
+        self,
+        families: dict[str, _Family],
+        name: str,
+        meaning: str,
+        size: int | None,
+        parts: Sequence[str] | None,
+        scale: Scale,
+        shown: bool,
+    ) -> tuple[_Family | None, tuple[int, ...]]:
+        if size is not None and (not isinstance(size, int | np.integer) or size < 1):
+            raise ValueError(f"the size of the field {name!r} must be a whole number from 1, not {size!r}")
+        shape = (() if parts is None else (len(parts),)) + (() if size is None else (size,))
+        name = f"{self.world.prefix}-{name}" if self.world.prefix else name
+        if name in families:
+            raise ValueError(f"the field {name!r} is declared twice")
+        if shown and prod(shape):
+            families[name] = _Family(name, tuple(parts or ()), size or 1, meaning, scale, self._roles())
+        return families.get(name), shape
+
+    def _spare(self, slots: int, shape: tuple[int, ...]) -> np.ndarray:
+        """Room for one slot's entries, which all slots overwrite."""
+        row = self.world.buffer((1, *shape), np.float32)
+        return np.lib.stride_tricks.as_strided(
+            row, (len(row), slots, *shape), (row.strides[0], 0, *row.strides[2:])
+        )
+
+    def _roles(self) -> tuple[str, ...] | None:
+        return None if self is self.world.planner else self.world.current_roles
+
+    def _mask_end(self) -> int:
+        return (
+            self.all_heads[-1].start + len(self.all_heads[-1].choices)
+            if self.all_heads
+            else int(not self.multi_action)
+        )
+
+
+def _width(families: dict[str, _Family]) -> int:
+    return sum(family.width for family in families.values())
+
+
+def _starts(families: dict[str, _Family]) -> dict[str, int]:
+    """Where each family starts. They lie in the ASCII order of their names."""
+    starts, start = {}, 0
+    for name in sorted(families):
+        starts[name] = start
+        start += families[name].width
+    return starts
+
+
+def _split(columns: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """A view with the last axis split into `shape`."""
+    return columns.reshape(*columns.shape[:-1], *shape)

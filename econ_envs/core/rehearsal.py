@@ -1,0 +1,56 @@
+"""A trial run of users' components, so that their faults show when the scenario is built."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from econ_envs.compiler.cpu import Cpu
+from econ_envs.compiler.rule import is_rule
+from econ_envs.compiler.state import OneWorld
+from econ_envs.core.component import Component
+from econ_envs.core.economy import Economy, Scenario
+from econ_envs.core.engine import Engine
+from econ_envs.core.metrics import gather_agent_metrics, gather_metrics
+from econ_envs.core.world import blaming
+
+
+def rehearse(scenario: Scenario, economy: Economy) -> None:
+    """Reset and step a few spare worlds, if any component comes from outside this package."""
+    if not any(map(_is_foreign, economy.components)):
+        return
+    # A size unlike the number of slots, so that NumPy cannot broadcast one axis onto the other.
+    n_worlds = 5 if sum(role.slots for role in economy.roles) == 3 else 3
+    engine = Engine(scenario, economy, n_worlds, Cpu(threads=1))
+    engine.clear(np.arange(n_worlds), seed=0, streams=None)
+    _run_with_care(engine, engine.start_stages())
+    engine.sample(np.ones(n_worlds, bool))
+    for actions in engine.actions.values():
+        actions.given = actions.sampled
+    _run_with_care(engine, engine.step_stages() + engine.hooks("measure"))
+    gather_metrics(engine)
+    gather_agent_metrics(engine)
+
+
+def _run_with_care(engine: Engine, stages: list[Any]) -> None:
+    for stage in stages:
+        run = engine.program([stage])
+        if is_rule(stage) and _is_foreign(stage.__self__):
+            _check_bounds(engine, stage)
+        run(np.ones(engine.world.n_worlds, bool))
+
+
+def _check_bounds(engine: Engine, stage: Any) -> None:
+    """Run a rule as plain Python, which checks indices, and undo it."""
+    lenient = suppress(ArithmeticError, ValueError)  # Python is stricter about numbers than compiled code
+    with (
+        engine.world.storage.sparing(np.array([0])),
+        blaming(stage.__self__),
+        np.errstate(all="ignore"),
+        lenient,
+    ):
+        stage.__func__(OneWorld(stage.__self__, 0))
+
+
+def _is_foreign(component: Component) -> bool:
+    return not type(component).__module__.startswith("econ_envs.")

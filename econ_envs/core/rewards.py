@@ -1,0 +1,57 @@
+"""Rewards, which are changes in utility, and the end of an episode."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from econ_envs.compiler.rule import rule
+from econ_envs.core.component import Component
+
+if TYPE_CHECKING:
+    from econ_envs.core.world import World
+
+
+class Rewards(Component):
+    """`reward` and `previous` hold the mobile slots, then the planner."""
+
+    def setup(self, world: "World") -> None:
+        self.reward = world.array(self.agents.slots + 1)
+        self.previous = world.array(self.agents.slots + 1)
+        self.has_planner = False  # known once all components are set up
+
+    @rule
+    def pay(self) -> None:
+        agents, clock = self.agents, self.clock
+        for i in range(agents.slots):
+            settled = agents.active[i] and not agents.arrived[i]
+            self.reward[i] = agents.utility[i] - self.previous[i] if settled else 0.0
+        self.reward[agents.slots] = agents.welfare - self.previous[agents.slots]
+        self.rebase()
+        if agents.count == 0 and not self.has_planner:
+            clock.done = True
+        if clock.time >= clock.length and not clock.done:
+            clock.done = clock.truncated = True
+
+    @rule
+    def rebase(self) -> None:
+        """Measure the next rewards from the utilities as they are now."""
+        for i in range(self.agents.slots):
+            self.previous[i] = self.agents.utility[i]
+        self.previous[self.agents.slots] = self.agents.welfare
+
+    @rule
+    def idle(self) -> None:
+        """The step of a finished world."""
+        for i in range(self.agents.slots):
+            self.reward[i] = 0.0
+            self.agents.left[i] = False
+        self.reward[self.agents.slots] = 0.0
+
+    def metrics(self) -> Mapping[str, np.ndarray]:
+        agents = self.agents
+        total = np.where(agents.active, agents.utility, 0).sum(axis=1)
+        return {"mean_utility": total / np.maximum(agents.count, 1), "welfare": agents.welfare}
+
+    def agent_metrics(self) -> Mapping[str, np.ndarray]:
+        return {"utility": self.agents.utility}

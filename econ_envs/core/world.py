@@ -1,0 +1,195 @@
+"""An economy made real for a number of worlds: what components build on in `setup`."""
+
+import copy
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar, get_args
+
+import numpy as np
+
+from econ_envs.compiler.rule import digest
+from econ_envs.core.agents import Agents
+from econ_envs.core.clock import Clock
+from econ_envs.core.component import Component
+from econ_envs.core.economy import MAX_AGENTS, Economy, Scenario
+from econ_envs.core.grid import Grid
+from econ_envs.core.interface import Interface
+from econ_envs.core.settings import unknown
+from econ_envs.core.storage import Keep, Storage
+
+Shape = int | tuple[int, ...]
+AnyComponent = TypeVar("AnyComponent", bound=Component)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A setting that `Batch.set` can change in each world. It is NaN while it is not set."""
+
+    values: np.ndarray
+    low: float
+    high: float
+    reprices: bool
+
+
+class World:
+    """Every array has the world as its first axis, and the shapes given here leave that axis out."""
+
+    def __init__(self, scenario: Scenario, economy: Economy, n_worlds: int, plan: "World | None") -> None:
+        _check(economy)
+        self.scenario, self.economy, self.n_worlds = scenario, economy, n_worlds
+        self.compact = scenario.observation == "compact"
+        self.scale = 0.01 if scenario.observation_scaling else 1.0
+        """What amounts of coin and goods are multiplied by in observations."""
+        self.goods = sorted(economy.goods, key=lambda good: not good.collectible)
+        self.storage = Storage(n_worlds)
+        self.parameters: dict[str, Parameter] = {}
+        self.components: list[Component] = []
+        self.prefix = ""
+        self.current_roles: tuple[str, ...] | None = None
+
+        self.clock = Clock(self)
+        self.storage.name_new_state("clock", self.clock)
+        self.agents = Agents(self)
+        self.storage.name_new_state("agents", self.agents)
+        self.mobile: Interface = Interface(
+            self, self.agents.slots, scenario.multi_action, plan and plan.mobile
+        )
+        self.planner: Interface = Interface(self, 1, scenario.planner_multi_action, plan and plan.planner)
+        self._grid = self.install(Grid(), prefix="world") if economy.map_shape else None
+
+    @property
+    def grid(self) -> Grid:
+        if self._grid is None:
+            raise ValueError("this economy has no map")
+        return self._grid
+
+    def array(self, shape: Shape = (), dtype: Any = float, *, fill: Any = 0, keep: Keep = "episode") -> Any:
+        """New state. A reset refills it, unless it is kept "until_seeded" or "always"."""
+        if keep not in get_args(Keep):
+            raise ValueError(unknown("keep", keep, get_args(Keep)))
+        return self.storage.add_state(_as_shape(shape), dtype, fill, keep)
+
+    def buffer(self, shape: Shape = (), dtype: Any = float) -> Any:
+        """Working space that is written before it is read in every step, so snapshots leave it out."""
+        return self.storage.add_buffer(_as_shape(shape), dtype)
+
+    def constant(self, values: Any, dtype: Any = None) -> Any:
+        """A read-only array that is the same in every world."""
+        return self.storage.add_constant(np.array(values, dtype, order="C"))
+
+    def parameter(
+        self, name: str, shape: Shape = (), *, low: float, high: float, reprices: bool = False
+    ) -> Any:
+        """State that users give through `Batch.set(name=...)`. It is NaN until they do.
+
+        If it `reprices` utility, a new value re-bases the stored utilities, and so causes no reward.
+        """
+        if name in self.parameters or name == "worlds":
+            raise ValueError(f"the parameter name {name!r} is taken")
+        self.parameters[name] = Parameter(self.array(shape, fill=np.nan, keep="always"), low, high, reprices)
+        return self.parameters[name].values
+
+    def purpose(self, label: str) -> int:
+        """A number that keeps one kind of luck apart from all others; see `Clock.uniform`."""
+        return int(digest(self.prefix, label), 16) >> 2
+
+    def good(self, name: str) -> int:
+        """A good's index in `agents.goods`."""
+        return _index("good", name, [good.name for good in self.goods])
+
+    def kind(self, name: str) -> int:
+        """The value in `grid.kind` of a landmark, or of the source of a collectible good."""
+        return 1 + _index("landmark or collectible good", name, [entity.name for entity in self.entities])
+
+    def role(self, name: str) -> int:
+        """A role's value in `agents.role`."""
+        return _index("role", name, [role.name for role in self.economy.roles])
+
+    def slots(self, role: str) -> slice:
+        """The slots of a role."""
+        roles, index = self.economy.roles, self.role(role)
+        first = sum(earlier.slots for earlier in roles[:index])
+        return slice(first, first + roles[index].slots)
+
+    @property
+    def entities(self) -> list[Any]:
+        """What can be on the map, in the order of the kinds 1, 2, ..."""
+        return [*(good for good in self.goods if good.collectible), *self.economy.landmarks]
+
+    def component(self, kind: type[AnyComponent]) -> AnyComponent:
+        """The first component of a class. In `setup`, it must come earlier in the economy."""
+        for component in self.components:
+            if isinstance(component, kind):
+                return component
+        raise ValueError(f"it needs a {kind.__name__} component, earlier in the economy")
+
+    def install(self, template: AnyComponent, prefix: str | None = None) -> AnyComponent:
+        """Set up a copy of a component."""
+        _require_unique("components are named", [template.name, *(other.name for other in self.components)])
+        component = copy.copy(template)
+        with blaming(component):
+            self.prefix = component.name if prefix is None else prefix
+            self.current_roles = component.roles
+            served = [self.role(name) for name in component.roles or ()]
+            component.agents, component.clock = self.agents, self.clock
+            component.members = self.constant(
+                np.isin(self.agents.role[0], served) | (component.roles is None)
+            )
+            component.setup(self)
+            self._check_arrays(component)
+        self.storage.name_new_state(component.name, component)
+        self.components.append(component)
+        return component
+
+    def _check_arrays(self, component: Component) -> None:
+        """Resets, snapshots, threads and GPUs know only the arrays that came from this world."""
+        for name, value in vars(component).items():
+            if isinstance(value, np.ndarray) and not (
+                value.ndim and len(value) == self.n_worlds and self.storage.owns(value)
+            ):
+                raise ValueError(
+                    f"its array {name!r} of shape {value.shape} must come from world.array or world.constant, "
+                    "which add the axis of worlds"
+                )
+
+
+@contextmanager
+def blaming(component: object) -> Iterator[None]:
+    """Name the component in the errors of its own code."""
+    try:
+        yield
+    except (ValueError, TypeError, IndexError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"component {getattr(component, 'name', component)}: {error}") from error
+
+
+def _check(economy: Economy) -> None:
+    for component in economy.components:
+        if not isinstance(component, Component):
+            raise TypeError(f"{component!r} is not an instance of a Component")
+    entities: list[Any] = [*economy.goods, *economy.landmarks]
+    _require_unique("roles are named", (role.name for role in economy.roles))
+    _require_unique("goods or landmarks are named", ["Coin", *(entity.name for entity in entities)])
+    _require_unique("goods or landmarks have the symbol", (e.symbol.upper() for e in entities if e.symbol))
+    if len(entities) > 254:
+        raise ValueError(f"an economy can have 254 goods and landmarks, not {len(entities)}")
+    if not 1 <= (slots := sum(role.slots for role in economy.roles)) <= MAX_AGENTS:
+        raise ValueError(f"an economy needs room for 1 to {MAX_AGENTS:,} mobile agents, not {slots:,}")
+
+
+def _require_unique(what: str, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"{count} {what} {name!r}")
+
+
+def _index(kind: str, name: str, names: list[str]) -> int:
+    if name not in names:
+        raise ValueError(unknown(kind, name, names))
+    return names.index(name)
+
+
+def _as_shape(shape: Shape) -> tuple[int, ...]:
+    return tuple(shape) if isinstance(shape, tuple | list) else (shape,)

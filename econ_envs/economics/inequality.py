@@ -1,0 +1,47 @@
+"""Inequality, and equal sharing."""
+
+import numpy as np
+
+from econ_envs.compiler.rule import rule
+
+
+@rule
+def sort(values: np.ndarray, count: int) -> None:
+    """Sort the first `count` values in place. Shell's method needs no memory, which a rule cannot get."""
+    gap = count
+    while gap > 1:
+        gap = 1 if gap < 8 else gap * 5 // 11
+        for i in range(gap, count):
+            value, j = values[i], i
+            while j >= gap and values[j - gap] > value:
+                values[j] = values[j - gap]
+                j -= gap
+            values[j] = value
+
+
+@rule
+def gini_of_sorted(wealth: np.ndarray, count: int) -> float:
+    total = spread = 0.0
+    for i in range(count):
+        total += wealth[i]
+        spread += (2 * i - count + 1) * wealth[i]
+    return 0.0 if total <= 0 or count < 2 else min(1.0, max(0.0, spread / ((count - 1) * total)))
+
+
+def gini(wealth: np.ndarray) -> float:
+    """0 when all have the same (or nothing), and 1 when one has everything."""
+    return float(gini_of_sorted(np.sort(wealth), len(wealth)))
+
+
+@rule
+def common_level(floors: np.ndarray, count: int, amount: float) -> float:
+    """The level `L` at which `sum(max(0, L - floor))` over the first `count` floors is `amount`.
+
+    The floors are sorted in place.
+    """
+    sort(floors, count)
+    below, total = 1, amount + floors[0]
+    while below < count and total > below * floors[below]:
+        total += floors[below]
+        below += 1
+    return total / below

@@ -1,0 +1,107 @@
+"""Maps written as text: one character to a cell, and `;` or a line end after each row."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from econ_envs.core.settings import read_bytes, unknown
+from econ_envs.layouts.base import MAX_SIDE, WATER, Layout
+
+_BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.txt")}
+_GENERATORS = ("split", "uniform", "quadrant", "multi_zone")
+
+
+def read_map(file: str | os.PathLike[str]) -> tuple[str, ...]:
+    """The rows of a built-in map, or of a UTF-8 file."""
+    path = _BUILT_IN.get(file, Path(file).expanduser())  # type: ignore[arg-type]
+    if not path.exists() and path.name == path.stem == os.fspath(file):
+        raise ValueError(f"{unknown('layout', file, [*_BUILT_IN, *_GENERATORS])}, and there is no such file")
+    data = read_bytes(path, "map file")
+    try:
+        return parse_map(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ValueError(f"the map file {path} is not UTF-8 text: save it as UTF-8") from None
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def parse_map(text: str) -> tuple[str, ...]:
+    """The rows of a map's text. A space is a cell of land, so only empty lines at either end are dropped."""
+    return _checked(
+        re.split(r";[ \t]*[\r\n]+|;|\r\n|\n|\r", re.sub(r";\s*\Z|[\r\n]+\Z", "", text.lstrip("\r\n")))
+    )
+
+
+def _checked(rows: Sequence[str]) -> tuple[str, ...]:
+    if not any(rows):
+        raise ValueError("the map is empty")
+    width = Counter(len(row) for row in rows if row).most_common(1)[0][0]
+    if max(len(rows), width) > MAX_SIDE:
+        raise ValueError(f"the map is {len(rows)} by {width}, and the limit is {MAX_SIDE} cells a side")
+    for number, row in enumerate(rows, 1):
+        if odd := re.search(r"[\x00-\x1f\ufeff]", row):
+            raise ValueError(f"row {number} of the map has the character {odd[0]!r}, which cannot be a cell")
+        if len(row) != width:
+            raise ValueError(
+                f"row {number} of the map (counting from 1) has {len(row)} cells, not {width} like others"
+            )
+    return tuple(re.sub("[a-z]", lambda letter: letter[0].upper(), row) for row in rows)
+
+
+class MapLayout(Layout):
+    """Give `rows`, or a `file`: a path or a built-in name. A file is read at once, and only its rows are kept."""
+
+    kind: Literal["map"] = "map"
+    rows: tuple[str, ...] = ()
+    file: str | Path | None = Field(None, exclude=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_file(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping) or ("rows" in given and given.get("file") is None):
+            return given
+        rest = dict(given)
+        if not isinstance(file := rest.pop("file", None) or "open_quadrant", str | os.PathLike):
+            raise ValueError(f"file must be a path or a name, not {file!r}")
+        return rest | {"rows": read_map(file)}
+
+    @field_validator("rows")
+    @classmethod
+    def _check_rows(cls, rows: tuple[str, ...]) -> tuple[str, ...]:
+        return _checked(rows)
+
+    def terrain(self) -> np.ndarray:
+        return np.array(self.rows).view("U1").reshape(len(self.rows), -1)
+
+
+class SplitLayout(MapLayout):
+    """A map that a row of water cuts in two, with the workers sent to one side by their skill."""
+
+    kind: Literal["split"] = "split"  # type: ignore[assignment]
+    water_row: int | None = Field(None, ge=1)
+    """By default, the middle one."""
+    top_ranks: tuple[int, ...] = (0,)
+    """The skill ranks that start above the water. Here rank 0 is the best paid."""
+
+    @model_validator(mode="after")
+    def _check_row(self) -> Self:
+        if not 0 < self.dividing_row < len(self.rows) - 1:
+            raise ValueError(
+                f"water_row={self.dividing_row} leaves no land on one side of {len(self.rows)} rows"
+            )
+        return self
+
+    @property
+    def dividing_row(self) -> int:
+        return len(self.rows) // 2 if self.water_row is None else self.water_row
+
+    def terrain(self) -> np.ndarray:
+        cells = super().terrain()
+        cells[self.dividing_row] = WATER
+        return cells

@@ -1,0 +1,1 @@
+"""The scenarios: typed settings that describe an economy, and the registry of their names."""

@@ -1,0 +1,150 @@
+"""Gather-Trade-Build: workers collect wood and stone, trade them, and build houses for pay."""
+
+import warnings
+from typing import Literal, Self, get_args
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from econ_envs.components import (
+    Auction,
+    AuctionSettings,
+    Build,
+    BuildSettings,
+    Gather,
+    GatherSettings,
+    Government,
+    GovernmentSettings,
+    Landscape,
+    RankedStart,
+    Regrowth,
+    RegrowthSettings,
+    TaxSettings,
+    Utility,
+    UtilitySettings,
+    WealthRedistribution,
+    WealthTax,
+    WealthTaxSettings,
+    WelfareSettings,
+    income_tax,
+    social_welfare,
+)
+from econ_envs.components.ranked_start import Area
+from econ_envs.core.component import Component
+from econ_envs.core.economy import MAX_AGENTS, Economy, Good, Landmark, Role, Scenario, VisionSettings
+from econ_envs.layouts import AnyLayout, MapLayout, SplitLayout
+from econ_envs.scenarios.starts import corner_starts, split_starts
+
+STONE = Good("Stone", symbol="S", color="#8c8c99")
+WOOD = Good("Wood", symbol="W", color="#009e73")
+HOUSE = Landmark("House", "private")
+WATER = Landmark("Water", "blocking", symbol="@", color="#9fd0f0")
+
+Rule = Literal["build", "auction", "gather", "tax", "redistribution", "wealth_tax", "government"]
+
+
+class GatherTradeBuild(Scenario):
+    """The defaults are those of the AI Economist paper. A component set to None is left out."""
+
+    n_workers: int = Field(4, ge=2, le=MAX_AGENTS)
+    """Workers at the start of an episode."""
+    max_arrivals: int = Field(0, ge=0, le=MAX_AGENTS)
+    """How many more may be added in an episode."""
+    max_workers: int | None = Field(None, ge=2, le=MAX_AGENTS)
+    """How many may be present at once. By default there is room for all."""
+    layout: AnyLayout = MapLayout(file="open_quadrant")
+    """A built-in name, the path of a map file, or a generator's settings."""
+    spare_sources: int = Field(32, ge=0)
+    """Room for sources that are placed on a fixed map during an episode."""
+    start: Literal["auto", "corners", "random"] = "auto"
+    """Ranked pay and a corner for each rank ("corners"), or drawn ones. "auto" is "corners" on a fixed map."""
+    starting_coin: float = Field(0, ge=0, le=1e12)
+    """What each worker begins with."""
+    vision: VisionSettings = VisionSettings()
+    build: BuildSettings | None = BuildSettings()
+    auction: AuctionSettings | None = AuctionSettings()
+    gather: GatherSettings | None = GatherSettings()
+    tax: TaxSettings | None = TaxSettings()
+    redistribution: bool = False
+    """Make wealth equal on every step."""
+    wealth_tax: WealthTaxSettings | None = None
+    government: GovernmentSettings | None = None
+    """With a government, all tax revenue goes to its treasury."""
+    order: tuple[Rule, ...] = get_args(Rule)
+    """The order in which the rules act. Those left out follow, in the default order."""
+    regrowth: RegrowthSettings = RegrowthSettings()
+    utility: UtilitySettings = UtilitySettings()
+    welfare: WelfareSettings = WelfareSettings()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(set(self.order)) < len(self.order):
+            raise ValueError(f"order names a rule twice: {self.order}")
+        if self.max_workers is not None and self.max_workers < self.n_workers:
+            raise ValueError(f"max_workers={self.max_workers} is below n_workers={self.n_workers}")
+        split = isinstance(self.layout, SplitLayout)
+        if split and self.start != "auto":
+            raise ValueError(f"a split layout decides where workers start, so start cannot be {self.start!r}")
+        if (split or self.start == "corners") and not self._has_pareto_pay:
+            raise ValueError("ranked starts need the build rule, with pareto skills")
+        return self
+
+    def economy(self) -> Economy:
+        terrain = self.layout.terrain()
+        rules = self._rules()
+        starts = self._starts(terrain)
+        sources = int(np.isin(terrain, [STONE.symbol, WOOD.symbol]).sum()) + self.spare_sources  # type: ignore[arg-type]
+        return Economy(
+            roles=[Role("worker", self.n_workers, self.max_arrivals, self.max_workers)],
+            goods=[STONE, WOOD],
+            landmarks=[HOUSE, WATER] if self.layout.has_water else [HOUSE],
+            map_shape=(terrain.shape[0], terrain.shape[1]),
+            max_sources=sources if self.layout.is_fixed else None,
+            starting_coin=self.starting_coin,
+            vision=self.vision,
+            components=[
+                Landscape(self.layout),
+                *(rules[name] for name in dict.fromkeys(self.order + get_args(Rule)) if name in rules),
+                *([RankedStart(starts)] if starts else []),
+                Regrowth(self.regrowth),
+                Utility(self.utility),
+                social_welfare(self.welfare),
+            ],
+        )
+
+    def _rules(self) -> dict[str, Component]:
+        budgeted = {"rebate": False} if self.government else {}
+        rules = {
+            "build": self.build and Build(self.build),
+            "auction": self.auction and Auction(self.auction),
+            "gather": self.gather and Gather(self.gather),
+            "tax": self.tax and income_tax(self.tax.model_copy(update=budgeted)),
+            "redistribution": self.redistribution and WealthRedistribution(),
+            "wealth_tax": self.wealth_tax and WealthTax(self.wealth_tax.model_copy(update=budgeted)),
+            "government": self.government and Government(self.government),
+        }
+        return {name: component for name, component in rules.items() if isinstance(component, Component)}
+
+    def _starts(self, terrain: np.ndarray) -> list[Area]:
+        if isinstance(self.layout, SplitLayout):
+            return split_starts(self.layout, self.n_workers)
+        if self.start == "random" or (
+            self.start == "auto" and not (self.layout.is_fixed and self._has_pareto_pay)
+        ):
+            return []
+        try:
+            return corner_starts(terrain, self.n_workers)
+        except ValueError as error:
+            if self.start == "corners":
+                raise
+            if self.n_workers <= np.count_nonzero(
+                terrain != WATER.symbol
+            ):  # otherwise the map itself is refused
+                warnings.warn(
+                    f"{error}, so workers keep their ranked pay but start on random cells", stacklevel=2
+                )
+            return [(0, terrain.shape[0], 0, terrain.shape[1])] * self.n_workers
+
+    @property
+    def _has_pareto_pay(self) -> bool:
+        return self.build is not None and self.build.skills == "pareto"
