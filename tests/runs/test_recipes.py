@@ -4,7 +4,7 @@ import re
 import pytest
 
 from econ_baselines import load_recipe, recipes_available
-from econ_baselines.commands.options import env_changes, parse_settings
+from econ_baselines.commands.options import changed_env, parse_settings
 from runs.toy import TOY
 
 YAML = f"learner: {TOY['learner']}\nlr: 0.001\ntotal_steps: 2000\nenv:\n  tax: us_federal\n"
@@ -78,7 +78,13 @@ def test_scenario_settings_are_merged_and_filled_in():
     settings = parse_settings(["build.payment=2e1", "env.n_workers = 6"])
     recipe = load_recipe({**TOY, "env": {"build": {"labor": 5}}}, settings=settings)
     assert recipe.env == {"n_workers": 6, "tax": "none", "build": {"payment": 20, "labor": 5}}
-    assert env_changes(recipe.env, ["env.build.labor=1"]) == {"build": {"payment": 20, "labor": 1}}
+
+
+def test_a_dotted_key_keeps_the_rest_of_a_shorthand():
+    tax = load_recipe("ppo", settings=parse_settings(["tax=saez", "tax.period=50"])).env["tax"]
+    assert (tax["model"], tax["period"]) == ("saez", 50)
+    tax = changed_env("gather_trade_build_v0", {"tax": "none"}, ["env.tax.period=50"])["tax"]
+    assert (tax["model"], tax["period"]) == ("none", 50)
 
 
 def test_a_learners_preferences_give_way_to_a_scenario_that_lacks_them():

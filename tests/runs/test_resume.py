@@ -56,9 +56,10 @@ def test_resuming_a_finished_run_changes_nothing(econ, toy_file, tmp_path):
     assert "finished already" in done.err
 
 
-def test_resuming_nothing_needs_a_recipe():
+def test_resuming_nothing_needs_a_recipe(tmp_path):
     with pytest.raises(ValueError, match="no run to resume in run"):
         train(None, "run", resume=True)
+    assert not (tmp_path / "run").exists()
 
 
 def test_settings_need_not_be_given_again(stop_at):

@@ -32,7 +32,8 @@ def evaluate(
     from econ_baselines import evaluation
 
     seed = policy.recipe.evaluation_seed + 1 if seed is None else seed
-    result = evaluation.evaluate(policy, worlds, seed, **options.env_changes(policy.recipe.env, settings))
+    env = options.changed_env(policy.recipe.scenario, policy.recipe.env, settings)
+    result = evaluation.evaluate(policy, worlds, seed, **env)
     if json:
         print(to_json({"scenario": policy.recipe.scenario, "worlds": worlds, "seed": seed, **result}))
     else:

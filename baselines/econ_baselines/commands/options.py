@@ -1,12 +1,14 @@
 """Options that several commands share."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any
 
 from ruamel.yaml import YAML, YAMLError
 from typer import Option
 
-from econ_baselines.recipes.resolve import assigned, import_module
+from econ_baselines.recipes.resolve import import_module, with_setting
+from econ_baselines.runs.recipe import Recipe
 from econ_baselines.runs.s3 import S3Options
 
 
@@ -59,13 +61,12 @@ def parse_settings(items: list[str] | None) -> dict[str, Any]:
     return settings
 
 
-def env_changes(env: Mapping[str, Any], items: list[str] | None) -> dict[str, Any]:
-    """The settings of a scenario that `--set` changes in `env`."""
-    changes: dict[str, Any] = {}
+def changed_env(scenario: str, env: Mapping[str, Any], items: list[str] | None) -> Mapping[str, Any]:
+    """A scenario's settings after `--set`."""
+    validate = partial(Recipe.settings_of, scenario)
     for key, value in parse_settings(items).items():
-        first, *rest = key.removeprefix("env.").split(".")
-        changes[first] = assigned(changes.get(first, env.get(first)), rest, value)
-    return changes
+        env = with_setting(env, tuple(key.removeprefix("env.").split(".")), value, validate)
+    return validate(env).model_dump(mode="json")
 
 
 def s3_options(**given: Any) -> S3Options:

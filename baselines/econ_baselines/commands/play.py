@@ -36,12 +36,13 @@ def play(
         raise ValueError(f"--out {out}: should be the name of a .gif file")
     if is_s3(run) or Path(run).expanduser().exists():
         policy = econ_baselines.load_policy(run, checkpoint, options.s3_options(endpoint=s3_endpoint))
-        batch = policy.make_batch(1, seed, **options.env_changes(policy.recipe.env, settings))
+        env = options.changed_env(policy.recipe.scenario, policy.recipe.env, settings)
+        batch = policy.make_batch(1, seed, **env)
+        policy.seed(seed)
         pictures = _episode(batch, policy.act, frames)
     elif ":" in run or run in econ_envs.scenarios_available():
         import_modules({"scenario": run})
-        changes = options.env_changes(econ_envs.scenario_settings(run).model_dump(mode="json"), settings)
-        batch = econ_envs.make_batch(run, n_worlds=1, seed=seed, **changes)
+        batch = econ_envs.make_batch(run, n_worlds=1, seed=seed, **options.changed_env(run, {}, settings))
         pictures = _episode(batch, lambda observations: batch.sample_actions(), frames)
     else:
         raise ValueError(
@@ -52,7 +53,7 @@ def play(
     print(f"Wrote {out}")
 
 
-def _episode(batch: Any, act: Callable[[Any], Any], frames: int) -> Iterator[np.ndarray]:
+def _episode(batch: econ_envs.Batch, act: Callable[[Any], Any], frames: int) -> Iterator[np.ndarray]:
     from econ_envs import render
 
     observations, stride = batch.reset(), math.ceil(batch.max_cycles / frames)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from econ_baselines.recipes.hyperparameters import read_hyperparameters
-from econ_baselines.recipes.resolve import flattened, import_modules, resolve
+from econ_baselines.recipes.resolve import import_modules, resolve
 from econ_baselines.runs.recipe import Recipe
 from econ_envs.core.settings import read_mapping, unknown
 
@@ -47,13 +47,13 @@ class Request:
         return resolve(self._values, self._settings)
 
     def applied_to(self, stored: Recipe) -> Recipe:
-        """A run's recipe, changed only where the request is explicit. Built-in names say the learner."""
-        values = {"learner": self._values["learner"]} if self._built_in else flattened(self._values)
-        settings = values | self._settings
+        """A run's recipe, changed only by what the user wrote. A built-in recipe's values lie beneath it."""
+        built_in, written = (self._values, {}) if self._built_in else ({}, self._values)
+        asked = {"learner": built_in.get("learner", stored.learner)} | written | self._settings
         for key in "learner", "scenario":
-            if settings.get(key, getattr(stored, key)) != getattr(stored, key):
-                raise ValueError(f"the run has {key}={getattr(stored, key)!r}, not {settings[key]!r}")
-        return resolve(stored.model_dump(mode="json"), settings)
+            if key in asked and asked[key] != getattr(stored, key):
+                raise ValueError(f"the run has {key}={getattr(stored, key)!r}, not {asked[key]!r}")
+        return resolve(built_in, written, self._settings, stored=stored.model_dump(mode="json"))
 
     def import_modules(self) -> None:
         import_modules(self._values | self._settings)

@@ -3,39 +3,48 @@
 import importlib
 import logging
 import sys
-from collections.abc import Container, Iterable, Mapping
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from types import ModuleType
 from typing import Any
 
 from econ_baselines.recipes.hyperparameters import HYPERPARAMETERS
 from econ_baselines.runs.recipe import Recipe
-from econ_envs.core.settings import unknown
+from econ_envs.core.settings import Settings, unknown
+
+Values = Mapping[str, Any]
+Keys = tuple[str, ...]
 
 LEARNERS = {"ppo": "econ_baselines.sb3.recipe:PPORecipe"}
 log = logging.getLogger(__name__)
 
 
-def resolve(values: Mapping[str, Any], settings: Mapping[str, Any]) -> Recipe:
-    """`settings` go over `values`. Their keys may be dotted, and a scenario's own settings need no `env.`."""
-    chosen = {**values, **settings}
+def resolve(values: Values, *changes: Values, stored: Values | None = None) -> Recipe:
+    """The layers, lowest first, are the learner's defaults, `values`, a run's `stored` recipe and `changes`.
+
+    Keys may be dotted, and a scenario's own settings need no `env.`.
+    """
+    chosen = ChainMap(*map(dict, (*reversed(changes), stored or {}, values)))
     kind = _recipe_class(chosen.get("learner"))
-    fields = kind.model_fields
-    scenario = str(chosen.get("scenario", fields["scenario"].default))
+    scenario = str(chosen.get("scenario", kind.model_fields["scenario"].default))
     env_keys = type(kind.settings_of(scenario, {})).model_fields
 
-    merged = dict(kind.defaults_for(scenario))
+    def entries(*layers: Values) -> list[tuple[Keys, Any]]:
+        return [entry for layer in layers for entry in _entries(layer, kind.model_fields, env_keys)]
+
+    # A setting that is changed is built as in a new run, so that the same command gives the same recipe.
+    changed = {path[:2] for path, _ in entries(*changes)}
+    kept = [(path, value) for path, value in entries(stored or {}) if path not in changed]
+    merged, unused = dict(kind.defaults_for(scenario)), set()
     merged["env"] = {key: value for key, value in merged.get("env", {}).items() if key in env_keys}
-    unused = set()
-    for key, value in [*_entries(values, fields), *_entries(settings, fields)]:
-        path = key.split(".")
-        if path[0] in fields:
-            merged = assigned(merged, path, value)
-        elif path[0] in env_keys:
-            merged = assigned(merged, ["env", *path], value)
-        elif key in HYPERPARAMETERS:
-            unused.add(key)
+    for path, value in entries(values) + kept + entries(*changes):
+        if path[0] == "env":
+            merged["env"] = with_setting(merged["env"], path[1:], value, partial(kind.settings_of, scenario))
+        elif path[0] in kind.model_fields:
+            merged = _assigned(merged, path, value)
         else:
-            raise ValueError(unknown("setting", path[0], [*fields, *env_keys]))
+            unused.add(path[0])
     for _ in range(2):  # The second pass validates the defaults too, as reading the stored recipe will.
         merged["env"] = kind.settings_of(scenario, merged["env"]).model_dump(mode="json")
         recipe = kind(**merged)
@@ -45,17 +54,17 @@ def resolve(values: Mapping[str, Any], settings: Mapping[str, Any]) -> Recipe:
     return recipe
 
 
-def resolve_stored(values: Mapping[str, Any]) -> Recipe:
+def resolve_stored(values: Values) -> Recipe:
     """The recipe in a run's files. They may come from anyone, so they cannot make Python import a module."""
     for module in _modules(values):
         if module not in sys.modules:
             raise ValueError(
                 f"the run needs the module {module!r}; if you trust it, import it first (--import {module})"
             )
-    return resolve(values, {})
+    return resolve(values)
 
 
-def import_modules(values: Mapping[str, Any]) -> None:
+def import_modules(values: Values) -> None:
     for module in _modules(values):
         import_module(module)
 
@@ -69,37 +78,39 @@ def import_module(name: str) -> ModuleType:
         raise ValueError(f"there is no module {name!r} on Python's path") from None
 
 
-def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Nested mappings as one, with dotted keys."""
-    flat: dict[str, Any] = {}
-    for key, value in values.items():
-        if isinstance(value, Mapping):
-            flat |= {f"{key}.{inner}": item for inner, item in flattened(value).items()}
-        else:
-            flat[key] = value
-    return flat
+def with_setting(env: Values, path: Keys, value: Any, validate: Callable[[Values], Settings]) -> Values:
+    """A scenario's settings with one entry set. Within a shorthand such as `tax: none`, the rest stays."""
+    name, *within = path
+    if within and name in env and not isinstance(env[name], Mapping):
+        env = {**env, name: validate({name: env[name]}).model_dump(mode="json")[name]}
+    return _assigned(env, path, value)
 
 
-def assigned(values: Any, path: list[str], value: Any) -> Any:
-    """A copy of nested mappings with one entry set."""
+def _assigned(values: Any, path: Keys, value: Any) -> Any:
     if not path:
         return value
     values = values if isinstance(values, Mapping) else {}
-    return {**values, path[0]: assigned(values.get(path[0]), path[1:], value)}
+    return {**values, path[0]: _assigned(values.get(path[0]), path[1:], value)}
 
 
-def _entries(values: Mapping[str, Any], fields: Container[str]) -> Iterable[tuple[str, Any]]:
+def _entries(values: Values, fields: Values, env_keys: Values) -> Iterator[tuple[Keys, Any]]:
     """A section of the recipe, such as `env`, adds to the section beneath it."""
     for key, value in values.items():
-        if isinstance(value, Mapping) and value and key in fields:
-            yield from ((f"{key}.{name}", item) for name, item in value.items())
-        elif key != "env":
-            yield key, value
-        elif value not in (None, {}):
-            raise ValueError(f"env={value!r:.60}: should hold the scenario's settings, such as `tax: none`")
+        path = tuple(key.split("."))
+        if key in fields and isinstance(value, Mapping) and value:
+            yield from (((key, *str(name).split(".")), item) for name, item in value.items())
+        elif key == "env":
+            if value not in (None, {}):
+                raise ValueError(f"env={value!r:.60}: should hold the scenario's settings, as in `tax: none`")
+        elif path[0] in fields or key in HYPERPARAMETERS:
+            yield path, value
+        elif path[0] in env_keys:
+            yield ("env", *path), value
+        else:
+            raise ValueError(unknown("setting", path[0], [*fields, *env_keys]))
 
 
-def _modules(values: Mapping[str, Any]) -> list[str]:
+def _modules(values: Values) -> list[str]:
     names = [str(values.get(key)) for key in ("learner", "scenario")]
     return [name.partition(":")[0] for name in names if ":" in name]
 

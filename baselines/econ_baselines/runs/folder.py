@@ -3,7 +3,9 @@
 import io
 import json
 import logging
+import os
 import platform
+import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -30,6 +32,7 @@ PROFILES = {"rollout": "rollout_worker_profiler.pstats", "training": "training_w
 LEARNER = "learner"
 FORMAT_VERSION = 1
 
+_LOCK = ".lock"
 _FILES = (MANIFEST, RECIPE, METRICS, CURVES, *PROFILES.values(), BEST, LAST)
 _PACKAGES = (
     *("econ-envs", "numpy", "numba", "scipy", "gymnasium", "pettingzoo"),
@@ -62,7 +65,7 @@ class Folder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other processes out. The system frees the lock however this process ends."""
-        lock = filelock.FileLock(self.path / ".lock")
+        lock, is_new = filelock.FileLock(self.path / _LOCK), not self.path.exists()
         with writing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
             try:
@@ -72,6 +75,8 @@ class Folder:
         try:
             yield
         finally:
+            if is_new and os.listdir(self.path) == [_LOCK]:  # The run never started.
+                shutil.rmtree(self.path, ignore_errors=True)
             lock.release()
 
     def names(self) -> list[str]:
@@ -121,6 +126,7 @@ def _versions() -> dict[str, str]:
 
 
 def _to_yaml(values: Mapping[str, Any]) -> bytes:
-    yaml, buffer = YAML(pure=True), io.BytesIO()
+    yaml, buffer = YAML(typ="safe", pure=True), io.BytesIO()
+    yaml.default_flow_style = yaml.representer.sort_base_mapping_type_on_output = False
     yaml.dump(values, buffer)
     return buffer.getvalue()
