@@ -13,8 +13,14 @@ from econ_envs.core.settings import Settings
 if TYPE_CHECKING:
     from econ_baselines.sb3.policy import Policy
 
+PLANNER = "planner"
+
 Share = Annotated[float, Field(ge=0, le=1)]
 Width = Annotated[int, Field(ge=1, le=4096)]
+
+SCENARIO_DEFAULTS: dict[str, dict[str, Any]] = {
+    "gather_trade_build_v0": {"env": {"observation": "compact", "tax": "none"}, "total_steps": 8_000_000},
+}
 
 
 class PlannerRecipe(Settings):
@@ -38,8 +44,6 @@ class PPORecipe(Recipe):
     """Masked PPO with one policy for each role."""
 
     learner: str = "ppo"
-    env: dict[str, Any] = Field(default_factory=lambda: {"observation": "compact", "tax": "none"})
-    total_steps: int = Field(default=8_000_000, ge=1)
 
     hidden: tuple[Width, ...] = Field(default=(128, 128), min_length=1, max_length=8)
     """The widths of the layers, which actor and critic share."""
@@ -86,6 +90,28 @@ class PPORecipe(Recipe):
 
     planner: PlannerRecipe = Field(default_factory=PlannerRecipe)
     """What the planner uses in place of the settings of the same names."""
+
+    @classmethod
+    def defaults_for(cls, scenario: str) -> dict[str, Any]:
+        return {"env": {"observation": "compact"}} | SCENARIO_DEFAULTS.get(scenario, {})
+
+    def for_role(self, role: str) -> "PPORecipe | PlannerRecipe":
+        return self.planner if role == PLANNER else self
+
+    def lr_share(self, progress: float) -> float:
+        return min(1, 2 * (1 - progress))
+
+    def entropy_share(self, progress: float) -> float:
+        return 1 + (self.final_entropy_share - 1) * progress
+
+    def labor_weight(self, progress: float) -> float:
+        start, end = self.labor_ramp
+        return 1.0 if progress >= end else 0.0 if progress <= start else (progress - start) / (end - start)
+
+    def epsilon(self, steps: int) -> float | None:
+        if self.exploration_type != "e-greedy":
+            return None
+        return 1 + (self.e_greedy_value - 1) * min(1, steps / self.epsilon_steps)
 
     def make_learner(self) -> Learner:
         from econ_baselines.sb3.learner import PPOLearner

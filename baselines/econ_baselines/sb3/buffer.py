@@ -1,0 +1,105 @@
+"""A rollout buffer of decisions, for agents that come and go and for roles that act only now and then."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numba
+import numpy as np
+import torch
+from stable_baselines3.common.buffers import RolloutBuffer
+from torch import Tensor
+
+OPEN, LAST = -1, -2
+"""In place of the index of an agent's next decision: it has not been made yet; there is none."""
+
+
+class DecisionBuffer(RolloutBuffer):
+    """One sample per decision, with the rewards up to the agent's next decision or its end.
+
+    A sample is open until then. Open samples wait for the next update, and lend this one their values.
+    What the network needs stays on its device, and is copied once in and once out.
+    """
+
+    def reset(self) -> None:
+        self.pos = 0
+        self._columns: dict[str, Tensor] = {}
+        self._reward = np.zeros(0)
+        self._next = np.zeros(0, np.int64)
+        self._open = np.full(self.n_envs, OPEN)  # each row's open sample
+
+    @property
+    def n_closed(self) -> int:
+        return self.pos - int(np.count_nonzero(self._open != OPEN))
+
+    def record(self, rows: np.ndarray, samples: Mapping[str, Tensor]) -> None:
+        """Open a sample for each of `rows`, closing the one before. `samples` must have a "value"."""
+        new = slice(self.pos, self.pos + len(rows))
+        if new.stop > len(self._next):
+            self._grow(max(2 * new.stop, (self.buffer_size + 1) * self.n_envs), samples)
+        for name, values in samples.items():
+            self._columns[name][new] = values
+        self._reward[new], self._next[new] = 0, OPEN
+        before, indices = self._open[rows], np.arange(new.start, new.stop)
+        self._next[before[before != OPEN]] = indices[before != OPEN]
+        self._open[rows] = indices
+        self.pos = new.stop
+
+    def credit(self, rewards: np.ndarray, ended: np.ndarray) -> None:
+        """Add one step's rewards to the open samples, and close those of the rows that have ended."""
+        waiting = self._open != OPEN
+        self._reward[self._open[waiting]] += rewards[waiting]
+        self._next[self._open[waiting & ended]] = LAST
+        self._open[ended] = OPEN
+
+    def estimate(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The indices of the closed samples, with their advantages and returns."""
+        values = self._columns["value"][: self.pos].cpu().numpy()
+        advantages = _advantages(self._reward, values, self._next, self.gamma, self.gae_lambda)
+        closed = np.flatnonzero(self._next[: self.pos] != OPEN)
+        advantages = advantages[closed]
+        return self.to_torch(closed), self.to_torch(advantages), self.to_torch(advantages + values[closed])
+
+    def take(self, indices: Tensor) -> dict[str, Tensor]:
+        return {name: column.index_select(0, indices) for name, column in self._columns.items()}
+
+    def drop_closed(self) -> None:
+        rows = np.flatnonzero(self._open != OPEN)
+        kept = self._open[rows]
+        samples, rewards = self.take(self.to_torch(kept)), self._reward[kept]
+        self.pos, self._open[:] = 0, OPEN
+        self.record(rows, samples)
+        self._reward[: len(rows)] = rewards
+
+    def state(self) -> dict[str, Any]:
+        used = {"reward": self._reward, "next": self._next} | self._columns
+        return {name: column[: self.pos] for name, column in used.items()} | {"open": self._open}
+
+    def load_state(self, state: Mapping[str, np.ndarray], precision: torch.dtype) -> None:
+        arrays = {name: array.copy() for name, array in state.items()}
+        self._open, self._reward, self._next = map(arrays.pop, ("open", "reward", "next"))
+        self._columns = {name: self.to_torch(array) for name, array in arrays.items()}
+        if "flat" in arrays:
+            self._columns["flat"] = self._columns["flat"].to(precision)
+        self.pos = len(self._next)
+
+    def _grow(self, capacity: int, like: Mapping[str, Tensor]) -> None:
+        self._reward, self._next = np.resize(self._reward, capacity), np.resize(self._next, capacity)
+        for name, example in like.items():
+            column = example.new_empty((capacity, *example.shape[1:]))
+            if self.pos:
+                column[: self.pos] = self._columns[name][: self.pos]
+            self._columns[name] = column
+
+
+@numba.njit(cache=True)
+def _advantages(
+    rewards: np.ndarray, values: np.ndarray, following: np.ndarray, gamma: float, gae_lambda: float
+) -> np.ndarray:
+    """Generalised advantage estimation along each agent's chain of decisions. An open sample's is 0."""
+    advantages = np.zeros_like(values)
+    for i in range(len(values) - 1, -1, -1):
+        j = following[i]
+        if j != OPEN:
+            future = 0.0 if j == LAST else values[j] + gae_lambda * advantages[j]
+            advantages[i] = rewards[i] + gamma * future - values[i]
+    return advantages

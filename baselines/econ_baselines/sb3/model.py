@@ -1,0 +1,77 @@
+"""Builds one role's untrained SB3 model from a recipe."""
+
+import os
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecEnv, VecFrameStack
+
+from econ_baselines.sb3.encoder import shapes
+from econ_baselines.sb3.network import Network
+from econ_baselines.sb3.ppo import FastPPO
+from econ_baselines.sb3.recipe import PPORecipe
+from econ_baselines.sb3.vec_env import BatchVecEnv
+from econ_envs import Batch
+
+ORDER_LOGIT = -2.5
+"""Most actions are market orders. Untrained agents that post them freely learn little else."""
+
+
+def make_model(recipe: PPORecipe, batch: Batch, role: str, device: str = "cpu") -> FastPPO:
+    """The weights follow from the recipe's seed and the role. Torch's global generator is left as it was."""
+    own = recipe.for_role(role)
+    env: VecEnv = BatchVecEnv(batch, role)
+    if recipe.stack_size > 1:
+        env = VecFrameStack(env, recipe.stack_size, channels_order="first")
+    seed = np.random.SeedSequence([recipe.seed, *role.encode()]).generate_state(1).item()
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        model = FastPPO(
+            Network,
+            env,
+            learning_rate=own.lr,
+            n_steps=own.n_steps,
+            batch_size=own.batch_size,
+            n_epochs=own.num_epochs,
+            gamma=own.discount_factor,
+            gae_lambda=recipe.gae_lambda,
+            clip_range=recipe.clip_range,
+            ent_coef=own.beta_entropy,
+            vf_coef=recipe.vf_coef,
+            policy_kwargs={"features_extractor_kwargs": encoder_settings(recipe, batch, role)},
+            device=device,
+        )
+    model.set_logger(Logger(None, []))
+    model.huber = recipe.loss_type == "huber"
+    model.bfloat16 = _has_bfloat16(device) if recipe.precision == "auto" else recipe.precision == "bfloat16"
+    discourage_orders(model.policy, batch.action_names(role))
+    return model
+
+
+def encoder_settings(recipe: PPORecipe, batch: Batch, role: str) -> dict[str, Any]:
+    scale = np.ones(shapes(batch.observation_space(role))["flat"])
+    for field in batch.fields(role):
+        scale[field.slice] = field.scale
+    return {
+        "scale": scale.tolist() * recipe.stack_size,
+        "positions": [
+            f.slice.start
+            for f in batch.fields(role)
+            if f.name.startswith("world-loc-") and not os.environ.get("X_NOPOS")
+        ],
+        "stocks": [f.slice.start for f in batch.fields(role) if f.name.startswith("world-inventory-")],
+        "hidden": list(recipe.hidden),
+        "convolve": recipe.map_encoder == "conv",
+    }
+
+
+def discourage_orders(network: Any, action_names: list[str]) -> None:
+    network.action_net.bias.data[[name.startswith(("buy ", "sell ")) for name in action_names]] = ORDER_LOGIT
+
+
+def _has_bfloat16(device: str) -> bool:
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

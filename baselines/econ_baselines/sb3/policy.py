@@ -1,0 +1,103 @@
+"""A trained policy, for a batch or a plain PettingZoo loop."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from econ_baselines.sb3.encoder import named, shapes
+from econ_baselines.sb3.model import make_model
+from econ_baselines.sb3.ppo import FastPPO
+from econ_baselines.sb3.recipe import PPORecipe
+from econ_baselines.sb3.rows import Frames, split_mask
+from econ_baselines.sb3.state import section
+from econ_envs import Batch, make_batch
+from econ_envs.core.settings import unknown
+
+
+class Policy:
+    """Plays every role that was trained, on the CPU, by drawing legal actions from what it learned."""
+
+    def __init__(self, recipe: PPORecipe, state: Mapping[str, np.ndarray]) -> None:
+        self.recipe = recipe
+        self._example = make_batch(recipe.scenario, n_worlds=1, **recipe.env)
+        self.roles = self._example.roles
+        self._models = {role: make_model(recipe, self._example, role) for role in self.roles}
+        for role, model in self._models.items():
+            model.policy.load_weights(section(state, f"roles/{role}/weights"))
+        self._shapes = {role: shapes(self._example.observation_space(role)) for role in self.roles}
+        self._generator = torch.Generator().manual_seed(0)
+        self._frames: dict[str, Frames] = defaultdict(lambda: Frames(recipe.stack_size))  # by role or agent
+
+    def seed(self, seed: int) -> None:
+        """Restart the draws of actions."""
+        self._generator.manual_seed(np.random.SeedSequence(seed).generate_state(1).item())
+
+    def reset(self, worlds: np.ndarray | None = None) -> None:
+        """Forget stacked frames: of all agents, or of a batch's worlds by a mask. Call it at each env reset."""
+        if worlds is None:
+            self._frames.clear()
+            return
+        for role in self.roles:
+            if stacks := self._frames[role].stacks:
+                self._frames[role].clear(np.repeat(worlds, len(stacks["flat"]) // len(worlds)))
+
+    def act(self, observations: Mapping[str, Mapping[str, Any]]) -> dict[str, np.ndarray]:
+        """A batch's actions, for each role in its observations."""
+        actions = {}
+        for role, observation in observations.items():
+            rows = self._choose(role, role, *split_mask(observation))
+            actions[role] = rows.reshape(*observation["action_mask"].shape[:2], *rows.shape[1:])
+        return actions
+
+    def __call__(self, agent: str, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
+        """One PettingZoo agent's action. With `observation="flat"` the mask is in `info`, so pass that too."""
+        if isinstance(observation, Mapping):
+            seen, mask = observation["observation"], observation["action_mask"]
+        elif info and "action_mask" in info:
+            seen, mask = observation, info["action_mask"]
+        else:
+            raise ValueError("a flat observation has its action mask in the agent's info: pass that too")
+        arrays = {name: torch.tensor(array)[None] for name, array in named(seen).items()}
+        mask = torch.tensor(np.concatenate(mask) if isinstance(mask, tuple) else mask)[None]
+        return self._choose(agent.rpartition("_")[0], agent, arrays, mask)[0]
+
+    def sb3_model(self, role: str | None = None) -> FastPPO:
+        """The role's MaskablePPO, for `predict` and `save`. By default, the first role's."""
+        role = self.roles[0] if role is None else role
+        if role not in self._models:
+            raise ValueError(f"the policy was not trained for it: {unknown('role', role, self.roles)}")
+        return self._models[role]
+
+    def make_batch(self, n_worlds: int = 1, seed: int = 0, **overrides: Any) -> Batch:
+        """The economy that the policy was trained in, with any of its settings changed."""
+        batch = make_batch(self.recipe.scenario, n_worlds=n_worlds, seed=seed, **self.recipe.env | overrides)
+        for role in batch.roles:
+            self._check(role, shapes(batch.observation_space(role)))
+            if batch.action_names(role) != self._example.action_names(role):
+                raise ValueError(f"with these settings the {role} has other actions than it was trained with")
+        return batch
+
+    def _check(self, role: str, found: Mapping[str, tuple[int, ...]]) -> None:
+        self.sb3_model(role)
+        if found != self._shapes[role]:
+            raise ValueError(
+                f"the {role} policy takes {self.recipe.env.get('observation', 'its')} observations of shapes "
+                f"{self._shapes[role]}, not {found}: build the env with the settings in `policy.recipe.env`"
+            )
+
+    @torch.no_grad()
+    def _choose(self, role: str, viewer: str, arrays: dict[str, Tensor], mask: Tensor) -> np.ndarray:
+        self._check(role, {name: tuple(a.shape[1:]) for name, a in (arrays | {"action_mask": mask}).items()})
+        network = self._models[role].policy
+        stacked = self._frames[viewer].push(arrays)
+        actions = torch.zeros((len(mask), len(network.head_sizes)), dtype=torch.int64)
+        if len(rows := network.deciding(mask)):
+            inputs = network.features_extractor.prepare(
+                {name: array[rows] for name, array in stacked.items()}
+            )
+            actions[rows], _ = network.run(inputs, mask[rows])[0].sample(self._generator)
+        return actions.numpy().reshape(-1, *network.action_space.shape or ())

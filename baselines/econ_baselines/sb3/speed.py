@@ -1,0 +1,76 @@
+"""Training speed: `econ train ppo` against stock MaskablePPO."""
+
+import time
+from collections.abc import Callable
+
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+
+from econ_baselines.recipes import load_recipe
+from econ_baselines.sb3.learner import PPOLearner
+from econ_baselines.sb3.model import discourage_orders, encoder_settings
+from econ_baselines.sb3.encoder import Encoder
+from econ_baselines.sb3.recipe import PPORecipe
+from econ_baselines.sb3.vec_env import BatchVecEnv
+from econ_envs import make_batch
+
+
+def training_speed(seconds: float) -> dict[str, float]:
+    """Samples per second of the default recipe on one thread, as "ours", "stock" and their "ratio".
+
+    The two take turns, round by round, so that both meet the same load on the machine.
+    """
+    recipe = load_recipe("ppo", settings={"threads": 1, "total_steps": 10**12})
+    assert isinstance(recipe, PPORecipe)
+    learner, stock = PPOLearner(recipe), stock_model(recipe)
+    samples = recipe.n_steps * stock.n_envs
+
+    def our_round() -> None:
+        learner.collect()
+        learner.update()
+
+    rounds = {"ours": our_round, "stock": lambda: stock.learn(samples, reset_num_timesteps=False)}
+    for warm_up in rounds.values():
+        warm_up()
+    spent, count = dict.fromkeys(rounds, 0.0), 0
+    while not count or sum(spent.values()) < seconds:
+        count += 1
+        for name, play in rounds.items():
+            spent[name] += _time(play)
+    rates = {name: count * samples / total for name, total in spent.items()}
+    return rates | {"ratio": rates["ours"] / rates["stock"]}
+
+
+def stock_model(recipe: PPORecipe) -> MaskablePPO:
+    """MaskablePPO as it comes, given our very network (shared by actor and critic), batch and epochs."""
+    batch = make_batch(recipe.scenario, n_worlds=recipe.n_worlds, seed=recipe.seed, **recipe.env)
+    env = BatchVecEnv(batch)
+    model = MaskablePPO(
+        "MlpPolicy" if env.observation_space.shape else "MultiInputPolicy",
+        env,
+        learning_rate=recipe.lr,
+        n_steps=recipe.n_steps,
+        batch_size=recipe.batch_size,
+        n_epochs=recipe.num_epochs,
+        gamma=recipe.discount_factor,
+        gae_lambda=recipe.gae_lambda,
+        clip_range=recipe.clip_range,
+        ent_coef=recipe.beta_entropy,
+        vf_coef=recipe.vf_coef,
+        policy_kwargs={
+            "net_arch": [],
+            "features_extractor_class": Encoder,
+            "features_extractor_kwargs": encoder_settings(recipe, batch, env.role),
+        },
+        seed=recipe.seed,
+        device="cpu",
+    )
+    model.set_logger(Logger(None, []))
+    discourage_orders(model.policy, batch.action_names(env.role))
+    return model
+
+
+def _time(play: Callable[[], object]) -> float:
+    start = time.process_time()
+    play()
+    return time.process_time() - start
