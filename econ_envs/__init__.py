@@ -1,5 +1,7 @@
 """Fast economic gridworlds for multi-agent reinforcement learning."""
 
+from econ_envs import foundation, gather_trade_build_v0
+from econ_envs.adapters import env, parallel_env
 from econ_envs.compiler.rule import rule
 from econ_envs.core.batch import Batch
 from econ_envs.core.component import Component
@@ -8,9 +10,34 @@ from econ_envs.core.editor import WorldEditor
 from econ_envs.core.interface import Field
 from econ_envs.core.settings import Settings
 from econ_envs.core.world import World
-from econ_envs.scenarios.gather_trade_build import GatherTradeBuild
+from econ_envs.foundation import from_foundation
 from econ_envs.scenarios.one_step_economy import OneStepEconomy
 from econ_envs.scenarios.registry import make_batch, register, scenario_settings, scenarios_available
 
-register("gather_trade_build_v0", GatherTradeBuild)
+__all__ = [
+    "Batch",
+    "Component",
+    "Economy",
+    "Field",
+    "Good",
+    "Landmark",
+    "Role",
+    "Scenario",
+    "Settings",
+    "VisionSettings",
+    "World",
+    "WorldEditor",
+    "env",
+    "foundation",
+    "from_foundation",
+    "gather_trade_build_v0",
+    "make_batch",
+    "parallel_env",
+    "register",
+    "rule",
+    "scenario_settings",
+    "scenarios_available",
+]
+
+register("gather_trade_build_v0", gather_trade_build_v0.Settings)
 register("one_step_economy_v0", OneStepEconomy)

@@ -163,6 +163,8 @@ def _lower_method(name: str) -> None:
 
 def _word(builder: Any, view: Any, offset: int) -> Any:
     """A word of the table. No rule changes the table, and the optimiser is told so."""
+    for attribute in ("optsize", "noimplicitfloat"):  # loops are short: neither unroll nor vectorise them
+        builder.function.attributes.add(attribute)
     word = builder.load(builder.gep(builder.extract_value(view, 0), [WORD(offset)]))
     word.set_metadata("invariant.load", builder.module.add_metadata([]))
     return word

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from pydantic import Field
 
+from econ_envs.compiler.rows import allow_first
 from econ_envs.compiler.rule import rule
 from econ_envs.components.market_view import MarketView
 from econ_envs.components.order_book import ASK, BID, NONE, OrderBook
@@ -190,9 +191,7 @@ class Auction(Component):
         self.market.write()
         for i in range(self.agents.slots):
             for queue in range(2 * len(self.traded)):
-                highest = self._highest_price(i, queue >> 1, queue & 1)
-                for price in range(self.prices):
-                    self.allowed[i, queue, price] = price <= highest
+                allow_first(self.allowed[i, queue], 1 + self._highest_price(i, queue >> 1, queue & 1))
 
     def metrics(self) -> Mapping[str, np.ndarray]:
         metrics = {"Trade/n_trades": self.total_trades}

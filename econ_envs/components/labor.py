@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import Field
 
+from econ_envs.compiler.rows import allow_first
 from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
 from econ_envs.core.settings import Settings
@@ -59,5 +60,4 @@ class SimpleLabor(Component):
         may_work = not (self.mask_first_step and self.clock.time == 0)
         for i in range(self.agents.slots):
             self.sees_skill[i] = self.agents.skill[i] / self.max_multiplier
-            for hours in range(MAX_HOURS):
-                self.allowed[i, hours] = may_work
+            allow_first(self.allowed[i], MAX_HOURS if may_work else 0)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from econ_envs.compiler.rows import copy, packed
 from econ_envs.compiler.rule import rule
 from econ_envs.compiler.state import State
 from econ_envs.components.order_book import ASK, BID, OrderBook
@@ -60,22 +61,15 @@ class MarketView(State):
     @rule
     def _write_book(self, good: int) -> None:
         book, bids, asks = self.book, 2 * good + BID, 2 * good + ASK
-        past, all_bids, all_asks = self.planner_past[0, good], self.all_bids[0, good], self.all_asks[0, good]
+        past = self.planner_past[0, good]
         for price in range(len(past)):
             past[price] = self.history[good, price] * self.scale
-            all_bids[price], all_asks[price] = book.depth[bids, price], book.depth[asks, price]
+        copy(self.all_bids[0, good], book.depth[bids])
+        copy(self.all_asks[0, good], book.depth[asks])
         for i in range(len(self.past)):
-            for price in range(len(past)):
-                my_bids, my_asks = np.float32(book.own[i, bids, price]), np.float32(book.own[i, asks, price])
-                self.past[i, good, price] = past[price]
-                self.my_bids[i, good, price], self.other_bids[i, good, price] = (
-                    my_bids,
-                    all_bids[price] - my_bids,
-                )
-                self.my_asks[i, good, price], self.other_asks[i, good, price] = (
-                    my_asks,
-                    all_asks[price] - my_asks,
-                )
+            copy(self.past[i, good], past)
+            _split(self.my_bids[i, good], self.other_bids[i, good], book.own[i, bids], book.depth[bids])
+            _split(self.my_asks[i, good], self.other_asks[i, good], book.own[i, asks], book.depth[asks])
 
     @rule
     def _write_best(self, queue: int) -> None:
@@ -88,3 +82,11 @@ class MarketView(State):
                 best = price if book.depth[queue, price] > book.own[i, queue, price] else best
             self.best[i, queue, 0], self.best[i, queue, 1] = best >= 0, max(0, best) / highest
             self.mine[i, queue] = mine
+
+
+@rule
+def _split(mine: np.ndarray, others: np.ndarray, own: np.ndarray, total: np.ndarray) -> None:
+    mine, others = packed(mine), packed(others)
+    for price in range(len(total)):
+        count = np.float32(own[price])
+        mine[price], others[price] = count, np.float32(total[price]) - count

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from econ_envs.compiler.rows import packed
 from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
 from econ_envs.core.economy import PLANNER
@@ -36,7 +37,6 @@ class RoleActions(Component):
         shape = (rows.stop - rows.start, len(sizes))
         self.given = world.buffer(shape, np.int64)
         self.sampled = world.buffer(shape, np.int64)
-        self.legal = world.buffer(max(sizes), np.int32)
         self.outside = world.buffer(dtype=bool)
         self.samples = world.array(dtype=np.int64)
         self.masked = world.array(dtype=np.int64)
@@ -106,12 +106,21 @@ class RoleActions(Component):
         self.samples += 1
         for i in range(len(self.sampled)):
             for part in range(len(self.sizes)):
-                start, count = self.starts[part], 1
-                self.legal[0] = 0
-                for action in range(1, self.starts[part + 1] - start):
-                    self.legal[count] = action
-                    count += self.mask[i, start + action] != 0
-                self.sampled[i, part] = self.legal[int(uniform(key, i * len(self.sizes) + part) * count)]
+                choices, action = self.mask[i, self.starts[part] + 1 : self.starts[part + 1]], 0
+                if _any(choices):
+                    draws, attempt = branch(key, i * len(self.sizes) + part), 0
+                    while attempt == 0 or (action > 0 and not choices[action - 1]):
+                        action = int(uniform(draws, attempt) * (1 + len(choices)))
+                        attempt += 1
+                self.sampled[i, part] = action
 
     def metrics(self) -> Mapping[str, np.ndarray]:
         return {f"masked_actions_{self.role}": self.masked}
+
+
+@rule
+def _any(mask: np.ndarray) -> bool:
+    mask, found = packed(mask), np.int8(0)
+    for k in range(len(mask)):
+        found = np.int8(found | mask[k])
+    return found != 0

@@ -1,6 +1,7 @@
 """Many worlds, stepped at once."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from econ_envs.core.editor import WorldEditor
 from econ_envs.core.engine import Engine
 from econ_envs.core.interface import Field
 from econ_envs.core.metrics import gather_agent_metrics, gather_metrics
+from econ_envs.core.overview import global_state
 from econ_envs.core.rehearsal import rehearse
 from econ_envs.core.settings import unknown
 
@@ -59,7 +61,7 @@ class Batch:
         }
         places = self.slots | {PLANNER: slice(-1, None)}
         self._rewards = {role: backend.expose(engine.rewards.reward[:, places[role]]) for role in self.roles}
-        self._everywhere = np.ones(self.n_worlds, bool)
+        self._everywhere = engine.everywhere
         self._started = False
 
     def reset(self, seed: int | None = None, worlds: Any = None, streams: Any = None) -> Observations:
@@ -150,6 +152,12 @@ class Batch:
         with self._backend.on_host(write=False):
             return gather_agent_metrics(self._engine)
 
+    def state(self) -> np.ndarray:
+        """The global state of each world, (worlds, `state_size`): the planner's view, the agents and the map."""
+        self._require_started("state")
+        with self._backend.on_host(write=False):
+            return global_state(self._engine)
+
     def snapshot(self) -> dict[str, np.ndarray]:
         """A copy of all state, as plain arrays."""
         self._require_started("snapshot")
@@ -197,6 +205,20 @@ class Batch:
     def max_cycles(self, steps: int) -> None:
         self._world.clock.length[:] = arguments.whole_number("max_cycles", steps, 1, 10**9)
         self._backend.send(self._world.clock.length)
+
+    @cached_property
+    def state_size(self) -> int:
+        return global_state(self._engine).shape[1]
+
+    def n_slots(self, role: str) -> int:
+        """How many agents of a role can be present at once."""
+        return self._engine.actions[self._role(role)].shape[1]
+
+    def most_agents(self, role: str) -> int:
+        """How many agents of a role an episode can see, arrivals included."""
+        return (
+            1 if self._role(role) == PLANNER else int(self._engine.turnover.most[0, self._world.role(role)])
+        )
 
     def observation_space(self, role: str) -> spaces.Dict:
         """Of one agent."""
@@ -253,10 +275,7 @@ class Batch:
             else:
                 taker.take(actions[role])
             backend.send(taker.given)
-        self._engine.check(self._everywhere)
-        for taker in takers.values():
-            if np.count_nonzero(backend.fetch(taker.outside)):
-                taker.refuse(backend.fetch(taker.given))
+        self._engine.require_valid_actions()
 
     def _observed(self) -> Observations:
         return {role: dict(arrays) for role, arrays in self._observations.items()}

@@ -69,7 +69,8 @@ class Role:
 
     @property
     def slots(self) -> int:
-        return self.count + self.max_arrivals if self.capacity is None else self.capacity
+        most = self.count + self.max_arrivals
+        return most if self.capacity is None else min(most, self.capacity)
 
 
 class VisionSettings(Settings):

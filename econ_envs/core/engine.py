@@ -35,7 +35,7 @@ class Engine:
         storage.require_room(n_worlds, sum(array.nbytes for array in storage.arrays()))
         if n_worlds > 1:
             self._assemble(World(scenario, economy, n_worlds, plan))
-        self.backend = backend
+        self.backend, self.everywhere = backend, np.ones(n_worlds, bool)
         backend.attach(self.world.storage.arrays() + self.world.storage.constants)
 
     def _assemble(self, world: World) -> None:
@@ -116,6 +116,13 @@ class Engine:
     def sample(self) -> Program:
         return self.program([actions.sample for actions in self.actions.values()])
 
+    def require_valid_actions(self) -> None:
+        """Raise if an action that was taken is outside its space."""
+        self.check(self.everywhere)
+        for actions in self.actions.values():
+            if np.count_nonzero(self.backend.fetch(actions.outside)):
+                actions.refuse(self.backend.fetch(actions.given))
+
     def clear(self, worlds: np.ndarray, seed: int | None, streams: np.ndarray | None) -> None:
         """The host's half of a reset, which `start` completes."""
         clock = self.world.clock
@@ -153,7 +160,7 @@ class Engine:
             except NumbaError as error:
                 name = getattr(rule.__self__, "name", "clock")
                 raise TypeError(
-                    f"component {name}: its rule {rule.__name__} does not compile. {error}"
+                    f"component {name}: its rule {rule.__name__} does not compile. {_root_cause(error)}"
                 ) from None
         return self.backend.program(rules)
 
@@ -162,6 +169,16 @@ class Engine:
             for hook in stages:
                 with blaming(hook.__self__):
                     hook()
+
+
+def _root_cause(error: NumbaError) -> str:
+    """Numba reports a fault once for each rule on the way to it. This is the innermost report."""
+    return (
+        str(error)
+        .rpartition("Failed in nopython mode pipeline")[2]
+        .partition("\n")[2]
+        .partition("During: Pass")[0]
+    )
 
 
 def _set_up(world: World) -> World:

@@ -24,7 +24,7 @@ def rehearse(scenario: Scenario, economy: Economy) -> None:
     engine = Engine(scenario, economy, n_worlds, Cpu(threads=1))
     engine.clear(np.arange(n_worlds), seed=0, streams=None)
     _run_with_care(engine, engine.start_stages())
-    engine.sample(np.ones(n_worlds, bool))
+    engine.sample(engine.everywhere)
     for actions in engine.actions.values():
         actions.given = actions.sampled
     _run_with_care(engine, engine.step_stages() + engine.hooks("measure"))
@@ -37,7 +37,7 @@ def _run_with_care(engine: Engine, stages: list[Any]) -> None:
         run = engine.program([stage])
         if is_rule(stage) and _is_foreign(stage.__self__):
             _check_bounds(engine, stage)
-        run(np.ones(engine.world.n_worlds, bool))
+        run(engine.everywhere)
 
 
 def _check_bounds(engine: Engine, stage: Any) -> None:

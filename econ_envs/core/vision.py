@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from econ_envs.compiler.rows import copy_span, packed
 from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
 from econ_envs.core.grid import FIRST_ID
@@ -43,7 +44,9 @@ class Vision(Component):
         self.words = units.shape[1] // 8
         self.pixels = world.buffer((viewers, cells * self.words), np.uint64)
         self.ids = world.buffer((viewers, cells * 2), grid.ids.dtype)
-        self.map_ids = grid.ids.reshape(len(grid.ids), grid.height, -1)
+        self.kinds, self.amounts, self.map_ids = (
+            cells.reshape(len(cells), -1) for cells in (grid.kind, grid.amount, grid.ids)
+        )
 
     def maps(self) -> dict[str, np.ndarray]:
         """Views of shape (worlds, viewers, channels, rows, columns)."""
@@ -56,10 +59,7 @@ class Vision(Component):
         grid = self.grid
         for i in range(len(self.ids)):
             pixels, ids = self.pixels[i], self.ids[i]
-            for k in range(len(pixels)):
-                pixels[k] = 0
-            for k in range(len(ids)):
-                ids[k] = 0
+            _clear(pixels, ids)
             if self.for_planner or self.agents.active[i]:
                 top = 0 if self.whole else np.int64(grid.position[i, 0]) - self.radius
                 left = 0 if self.whole else np.int64(grid.position[i, 1]) - self.radius
@@ -67,18 +67,45 @@ class Vision(Component):
 
     @rule
     def _draw(self, pixels: np.ndarray, ids: np.ndarray, top: int, left: int, me: int) -> None:
-        grid, words = self.grid, self.words
-        first_col = max(0, left)
+        grid = self.grid
+        first_row, first_col = max(0, top), max(0, left)
+        rows = min(grid.height, top + self.height) - first_row
         columns = min(grid.width, left + self.width) - first_col
-        for row in range(max(0, top), min(grid.height, top + self.height)):
-            cell = (row - top) * self.width + first_col - left
-            for word in range(words):
-                for k in range(columns):
-                    kind, amount = grid.kind[row, first_col + k], grid.amount[row, first_col + k]
-                    pixels[(cell + k) * words + word] = (
-                        self.marks[word, kind] + amount * self.units[word, kind]
-                    )
-            for k in range(2 * columns):
-                ids[2 * cell + k] = self.map_ids[row, 2 * first_col + k]
-        for k in range(len(ids)):
-            ids[k] = ME if ids[k] == me else ids[k]
+        target = (first_row - top) * self.width + first_col - left
+        source = first_row * grid.width + first_col
+        for row in range(rows):
+            copy_span(
+                ids,
+                2 * (target + row * self.width),
+                self.map_ids,
+                2 * (source + row * grid.width),
+                2 * columns,
+            )
+        _replace(ids, me, ME)
+        kinds, amounts, words = packed(self.kinds), packed(self.amounts), self.words
+        for word in range(words):
+            marks, units = self.marks[word], self.units[word]
+            for row in range(rows):
+                # Unsigned indices spare this loop the test for negative ones.
+                cell, pixel = (
+                    np.uint64(source + row * grid.width),
+                    np.uint64((target + row * self.width) * words + word),
+                )
+                for _ in range(columns):
+                    pixels[pixel] = marks[kinds[cell]] + amounts[cell] * units[kinds[cell]]
+                    cell, pixel = cell + np.uint64(1), pixel + np.uint64(words)
+
+
+@rule
+def _clear(pixels: np.ndarray, ids: np.ndarray) -> None:
+    for k in range(len(pixels)):
+        pixels[k] = 0
+    for k in range(len(ids)):
+        ids[k] = 0
+
+
+@rule
+def _replace(ids: np.ndarray, old: int, new: int) -> None:
+    ids = packed(ids)
+    for k in range(len(ids)):
+        ids[k] = new if ids[k] == np.int16(old) else ids[k]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from econ_envs.compiler.rows import copy
 from econ_envs.compiler.rule import rule
 from econ_envs.components.levy import Levy
 from econ_envs.components.tax.records import TaxRecords
@@ -167,17 +168,14 @@ class IncomeTax(Levy):
             day == period,
             phase,
         )
-        for b in range(len(schedule)):
-            schedule[b] = self.rates[b]
+        copy(schedule, self.rates)
         for k in range(len(incomes)):
             rank = k * max(0, records.n_sorted - 1) // (QUANTILES - 1) if self.compact else k
             incomes[k] = records.sorted_incomes[rank] / period
         for i in range(self.agents.slots):
             self.first_day[i], self.tax_day[i], self.phase[i] = day == 1, day == period, phase
-            for b in range(len(schedule)):
-                self.schedule[i, b] = schedule[b]
-            for k in range(len(incomes)):
-                self.incomes[i, k] = incomes[k]
+            copy(self.schedule[i], schedule)
+            copy(self.incomes[i], incomes)
             income = self.so_far[i] = self.income(i)
             self.marginal[i] = self.each_marginal[i] = marginal_rate(income, self.cutoffs, self.rates)
             self.each_last_income[i] = records.income[i] / period

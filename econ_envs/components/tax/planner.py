@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from econ_envs.compiler.rows import allow_first
 from econ_envs.compiler.rule import rule
 from econ_envs.components.tax.collection import IncomeTax
 from econ_envs.components.tax.settings import TaxSettings
@@ -44,5 +45,4 @@ class PlannerTax(IncomeTax):
         while count < len(self.grid) and self.grid[count] <= limit:
             count += 1
         for b in range(len(self.proposed)):
-            for choice in range(len(self.grid)):
-                self.allowed[0, b, choice] = choice < count
+            allow_first(self.allowed[0, b], count)

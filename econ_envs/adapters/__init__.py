@@ -1,0 +1,8 @@
+"""The engine behind the interfaces of PettingZoo and Gymnasium."""
+
+from econ_envs.adapters.aec import AecEconomy, env
+from econ_envs.adapters.parallel import ParallelEconomy, parallel_env
+from econ_envs.adapters.vector import RoleVectorEnv
+from econ_envs.adapters.views import AgentView, RoleView
+
+__all__ = ["AecEconomy", "AgentView", "ParallelEconomy", "RoleVectorEnv", "RoleView", "env", "parallel_env"]

@@ -1,0 +1,41 @@
+"""PettingZoo's turn-by-turn form. The world steps once every agent has chosen."""
+
+from typing import Any
+
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+
+from econ_envs.adapters.parallel import ParallelEconomy
+from econ_envs.core.economy import Scenario
+
+
+class AecEconomy(parallel_to_aec_wrapper[str, Any, Any]):
+    """Checks each action on its own turn, so that a bad one changes nothing. `unwrapped` is the parallel env."""
+
+    env: ParallelEconomy
+
+    def __init__(self, parallel: ParallelEconomy) -> None:
+        super().__init__(parallel)
+        self.agents = []
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise ValueError("no episode is running: call reset() before step()")
+        agent = self.agent_selection
+        if (self.terminations[agent] or self.truncations[agent]) and action is not None:
+            raise ValueError(f"{agent} is done, so its action must be None")
+        self.env.check_action(agent, action)
+        self._actions[agent] = action  # a newcomer has none yet
+        super().step(action)
+
+    @property
+    def max_cycles(self) -> int:
+        return self.env.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, steps: int) -> None:
+        self.env.max_cycles = steps
+
+
+def env(scenario: str | type[Scenario] | Scenario, **settings: Any) -> AecEconomy:
+    """The PettingZoo AEC environment of any scenario."""
+    return AecEconomy(ParallelEconomy(scenario, **settings))

@@ -1,0 +1,215 @@
+"""A PettingZoo parallel environment is a batch of one world."""
+
+import copy
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import logger, spaces
+from pettingzoo import ParallelEnv
+
+from econ_envs import render
+from econ_envs.adapters.packing import RolePacker
+from econ_envs.core.batch import Batch
+from econ_envs.core.delivery import BOUND
+from econ_envs.core.economy import PLANNER, Scenario
+from econ_envs.core.editor import WorldEditor
+from econ_envs.core.interface import Field
+from econ_envs.core.settings import unknown
+from econ_envs.scenarios.registry import name_of, scenario_settings
+
+RENDER_MODES = ["human", "rgb_array", "ansi"]
+Results = dict[str, Any]
+
+
+class ParallelEconomy(ParallelEnv[str, Any, Any]):
+    """Agents are named `<role>_<n>`, and no name is used twice in an episode.
+
+    What it returns stays as returned. The last step's infos have the episode's figures under "episode_metrics".
+    """
+
+    def __init__(
+        self,
+        scenario: str | type[Scenario] | Scenario,
+        *,
+        render_mode: str | None = None,
+        seed: int | None = None,
+        **settings: Any,
+    ) -> None:
+        if render_mode is not None and render_mode not in RENDER_MODES:
+            raise ValueError(unknown("render_mode", render_mode, RENDER_MODES))
+        self.render_mode = render_mode
+        self.batch = batch = Batch(scenario_settings(scenario, **settings), seed=seed)
+        name = name_of(batch.settings)
+        self.metadata = {
+            "name": name,
+            "render_modes": RENDER_MODES,
+            "render_fps": 10,
+            "is_parallelizable": True,
+        }
+        self._packers = {role: RolePacker(batch, role) for role in batch.roles}
+        self._roles = {f"{role}_{n}": role for role in batch.roles for n in range(batch.most_agents(role))}
+        self.possible_agents = list(self._roles)
+        self.agents = []
+        self._spaces: dict[str, tuple[spaces.Space[Any], spaces.Space[Any]]] = {}
+        self._present: dict[str, dict[str, int]] = {}  # role, then name, then slot within the role
+        self._occupancy = b""
+        self.np_random: np.random.Generator | None = None
+        """For wrappers. The rules draw from the world's own streams."""
+
+    def reset(self, seed: int | None = None, options: Any = None) -> tuple[Results, Results]:
+        observed = self.batch.reset(seed)
+        if seed is not None or self.np_random is None:
+            self.np_random = np.random.default_rng(seed)
+        self._call_the_roll()
+        return self._pack(observed, self._present)
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[Results, Results, Results, Results, Results]:
+        """An agent that is left out of `actions` does nothing."""
+        before = self._present
+        observed, earned, done = self._step_batch(actions)
+        reported = before
+        if self._occupancy != self._read_occupancy():
+            self._call_the_roll()
+            reported = {role: before[role] | self._present[role] for role in before}
+        observations, infos = self._pack(observed, reported)
+        rewards = {}
+        for role, names in reported.items():
+            values = earned[role][0].tolist()
+            rewards.update({name: values[slot] for name, slot in names.items()})
+        terminations, truncations = dict.fromkeys(rewards, False), dict.fromkeys(rewards, False)
+        if done[0]:
+            (truncations if self.batch.truncated[0] else terminations).update(
+                dict.fromkeys(self.agents, True)
+            )
+            figures = {
+                name: value
+                for name, value in self.metrics().items()
+                if "/" not in name and math.isfinite(value)
+            }
+            for info in infos.values():
+                info["episode_metrics"] = dict(figures)
+        if reported is not before:
+            terminations.update(dict.fromkeys(rewards.keys() - self.agents, True))
+        if done[0]:
+            self.agents = []
+        return observations, rewards, terminations, truncations, infos
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self._spaces_of(agent)[0]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self._spaces_of(agent)[1]
+
+    def role_of(self, agent: str) -> str:
+        if agent not in self._roles:
+            raise ValueError(unknown("agent", agent, self._roles))
+        return self._roles[agent]
+
+    def check_action(self, agent: str, action: Any) -> None:
+        """Raise the error that `step` would raise for this action, if any."""
+        if action is not None:
+            self._packers[self.role_of(agent)].check(agent, action)
+
+    def fields(self, agent: str) -> list[Field]:
+        """What each stretch of an agent's, or a role's, observation vector means."""
+        return self.batch.fields(self._roles.get(agent, agent))
+
+    def action_names(self, agent: str) -> list[str]:
+        """One for each entry of an agent's, or a role's, mask."""
+        return self.batch.action_names(self._roles.get(agent, agent))
+
+    def metrics(self) -> dict[str, float]:
+        """Figures of the episode so far."""
+        return {name: float(values[0]) for name, values in self.batch.metrics().items()}
+
+    def state(self) -> np.ndarray:
+        return self.batch.state()[0]
+
+    @property
+    def state_space(self) -> spaces.Box:
+        return spaces.Box(-BOUND, BOUND, (self.batch.state_size,), np.float32)
+
+    @property
+    def world(self) -> WorldEditor:
+        """The world, to read and to edit between steps."""
+        return self.batch.world(0)
+
+    @property
+    def max_cycles(self) -> int:
+        return self.batch.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, steps: int) -> None:
+        self.batch.max_cycles = steps
+
+    def render(self) -> np.ndarray | str | None:
+        """A picture, or text. In "human" mode the text is printed, here and after each step and reset."""
+        if self.render_mode is None:
+            logger.warn("render() needs a render_mode, which is given when the environment is made")
+        elif self.render_mode == "human":
+            print(render.text(self.batch))
+        else:
+            return render.frame(self.batch) if self.render_mode == "rgb_array" else render.text(self.batch)
+        return None
+
+    def _observe_slots(self, role: str, names: list[str]) -> tuple[Results, Results]:
+        """The observations and infos of all slots of a role, empty or not, under these names."""
+        observations: Results = {}
+        infos: Results = {}
+        slots = {name: slot for slot, name in enumerate(names)}
+        self._packers[role].pack(self.batch._observations[role], slots, observations, infos)
+        return observations, infos
+
+    def _step_batch(self, actions: Mapping[str, Any]) -> tuple[Any, Any, np.ndarray]:
+        if not isinstance(actions, Mapping):
+            raise TypeError(f"actions must be a dict from agent to action, not a {type(actions).__name__}")
+        if not actions.keys() <= self._roles.keys():
+            self.role_of(next(agent for agent in actions if agent not in self._roles))
+        arrays = {}
+        for role, names in self._present.items():
+            row = [self._packers[role].nothing()] * self.batch.n_slots(role)
+            for name, slot in names.items():
+                if (action := actions.get(name)) is not None:
+                    row[slot] = action
+            arrays[role] = [row]
+        try:
+            return self.batch.step(arrays)
+        except (ValueError, TypeError) as error:  # the batch speaks of slots: look for the agent to name
+            problem = error
+        for agent in self.agents:
+            self.check_action(agent, actions.get(agent))
+        raise problem
+
+    def _pack(self, observed: Any, agents: dict[str, dict[str, int]]) -> tuple[Results, Results]:
+        observations: Results = {}
+        infos: Results = {}
+        for role, names in agents.items():
+            self._packers[role].pack(observed[role], names, observations, infos)
+        if self.render_mode == "human":
+            self.render()
+        return observations, infos
+
+    def _call_the_roll(self) -> None:
+        self._present = {role: {f"{PLANNER}_0": 0} if role == PLANNER else {} for role in self.batch.roles}
+        for name, slot in self.world.agents.items():
+            self._present[self._roles[name]][name] = slot - self.batch.slots[self._roles[name]].start
+        self.agents = [name for names in self._present.values() for name in names]
+        self._occupancy = self._read_occupancy()
+
+    def _read_occupancy(self) -> bytes:
+        """A slot stays empty for a step before it is used again, so every arrival and departure changes this."""
+        return self.batch._world.agents.active.tobytes()
+
+    def _spaces_of(self, agent: str) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
+        """Each agent has its own, so that they are seeded apart."""
+        if agent not in self._spaces:
+            packer = self._packers[self.role_of(agent)]
+            self._spaces[agent] = copy.deepcopy((packer.observation_space(), packer.action_space))
+        return self._spaces[agent]
+
+
+def parallel_env(scenario: str | type[Scenario] | Scenario, **settings: Any) -> ParallelEconomy:
+    """The PettingZoo parallel environment of any scenario. It takes `render_mode` besides the settings."""
+    return ParallelEconomy(scenario, **settings)

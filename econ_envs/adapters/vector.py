@@ -1,0 +1,118 @@
+"""A Gymnasium vector environment over a batch."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from econ_envs import render
+from econ_envs.core.batch import Batch, Observations
+from econ_envs.core.settings import unknown
+
+Arrays = dict[str, np.ndarray]
+
+
+class RoleVectorEnv(VectorEnv[Any, Any, Any]):
+    """One row for each slot of a role in each world. The rows of a world end together.
+
+    `others` maps the batch's observations to the other roles' actions; without it they do nothing. The
+    mask is in the observation. `infos["active"]` says which rows hold an agent.
+    """
+
+    def __init__(
+        self,
+        batch: Batch,
+        role: str,
+        others: Callable[[Observations], Mapping[str, Any]] | None = None,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+    ) -> None:
+        if batch.device != "cpu":
+            raise ValueError("a Gymnasium vector env returns NumPy arrays, so it needs a batch on the CPU")
+        if render_mode not in (None, "rgb_array"):
+            raise ValueError(unknown("render_mode", render_mode, ["rgb_array"]))
+        self.batch, self.role, self.others, self.render_mode = batch, role, others, render_mode
+        self._mode, self._slots = AutoresetMode(autoreset_mode), batch.n_slots(role)
+        self.metadata = {"autoreset_mode": self._mode, "render_modes": ["rgb_array"], "render_fps": 10}
+        self.num_envs = batch.n_worlds * self._slots
+        self.single_observation_space = batch.observation_space(role)
+        self.single_action_space = batch.action_space(role)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._observed: Observations = {}
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Arrays, dict[str, Any]]:
+        """`options={"reset_mask": rows}` resets only the worlds of those rows."""
+        worlds = None
+        if options and "reset_mask" in options:
+            if np.shape(options["reset_mask"]) != (self.num_envs,):
+                raise ValueError(f"reset_mask must have the shape ({self.num_envs},)")
+            rows = np.reshape(options["reset_mask"], (-1, self._slots))
+            if ((worlds := rows.any(axis=1)) != rows.all(axis=1)).any():
+                raise ValueError("reset_mask must choose all of a world's rows, or none of them")
+        self._observed = self.batch.reset(seed, worlds)
+        super().reset(seed=seed)
+        return self._rows(), self._infos()
+
+    def step(self, actions: Any) -> tuple[Arrays, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        batch, shape = self.batch, self.action_space.shape or ()
+        if not self._observed:
+            raise ValueError("call reset() before step()")
+        if np.shape(actions) != shape:
+            raise ValueError(f"actions must have the shape {shape}, not {np.shape(actions)}")
+        restarting = batch.done & (self._mode == AutoresetMode.NEXT_STEP)
+        rewards = np.zeros(self.num_envs)
+        if not restarting.all():
+            ours = {self.role: np.reshape(actions, (batch.n_worlds, self._slots, *shape[1:]))}
+            self._observed, earned, _ = batch.step(
+                {**(self.others(self._observed) if self.others else {}), **ours}
+            )
+            rewards = earned[self.role].flatten()
+        done, truncated = batch.done & ~restarting, batch.truncated & ~restarting
+        infos = self._ending(done) if done.any() else {}
+        if (worlds := done if self._mode == AutoresetMode.SAME_STEP else restarting).any():
+            self._observed = batch.reset(worlds=worlds)
+        return (
+            self._rows(),
+            rewards,
+            self._spread(done & ~truncated),
+            self._spread(truncated),
+            infos | self._infos(),
+        )
+
+    def render(self) -> tuple[np.ndarray, ...] | None:
+        if self.render_mode is None:
+            return None
+        frames = [render.frame(self.batch, world) for world in range(self.batch.n_worlds)]
+        return tuple(frame for frame in frames for _ in range(self._slots))
+
+    def _ending(self, done: np.ndarray) -> dict[str, Any]:
+        rows = self._spread(done)
+        figures = {
+            name: self._spread(values) for name, values in self.batch.metrics().items() if "/" not in name
+        }
+        infos = {
+            "episode_metrics": figures | {f"_{name}": rows for name in figures},
+            "_episode_metrics": rows,
+        }
+        if self._mode != AutoresetMode.SAME_STEP:
+            return infos
+        last, final = self._rows(), np.full(self.num_envs, None)
+        for row in np.flatnonzero(rows):
+            final[row] = {name: array[row] for name, array in last.items()}
+        return {"final_obs": final, "_final_obs": rows, "final_info": infos, "_final_info": rows}
+
+    def _rows(self) -> Arrays:
+        arrays = self._observed[self.role]
+        return {name: array.copy().reshape(self.num_envs, *array.shape[2:]) for name, array in arrays.items()}
+
+    def _infos(self) -> dict[str, Any]:
+        return {"active": self.batch.active[self.role].ravel(), "_active": np.ones(self.num_envs, bool)}
+
+    def _spread(self, per_world: np.ndarray) -> np.ndarray:
+        return np.repeat(per_world, self._slots)

@@ -1,0 +1,222 @@
+"""An economy as one role, or one agent, sees it, while given policies play the others."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import ParallelEnv
+
+from econ_envs.adapters.parallel import ParallelEconomy, Results
+from econ_envs.core.settings import unknown
+
+Policy = Callable[[dict[str, Any]], Any] | Literal["random"]
+"""From one agent's {"observation", "action_mask"} to its action; or "random", for seeded legal actions."""
+
+
+class _Cast:
+    """Steps an env with the actions that it is given, and with the policies' for everyone else."""
+
+    def __init__(self, env: ParallelEconomy, policies: Mapping[str, Policy] | None) -> None:
+        self.env, self.policies = env, dict(policies or {})
+        for role, policy in self.policies.items():
+            if role not in env.batch.roles:
+                raise ValueError(unknown("role", role, env.batch.roles))
+            if policy != "random" and not callable(policy):
+                raise TypeError(f"the policy of {role} must be a function or 'random', not {policy!r}")
+        self.observations: Results = {}
+        self.infos: Results = {}
+
+    def reset(self, seed: int | None, options: Any) -> None:
+        self.observations, self.infos = self.env.reset(seed, options)
+
+    def step(self, given: Mapping[str, Any], is_ours: Callable[[str], bool]) -> list[Results]:
+        for agent, action in given.items():
+            self.env.check_action(agent, action)
+        others = {agent: self._act(agent) for agent in self.env.agents if not is_ours(agent)}
+        self.observations, *outcome, self.infos = self.env.step({**given, **others})
+        return outcome
+
+    def seen_by(self, agent: str) -> dict[str, Any]:
+        seen = self.observations[agent]
+        return (
+            seen
+            if isinstance(seen, dict)
+            else {"observation": seen, "action_mask": self.infos[agent]["action_mask"]}
+        )
+
+    def _act(self, agent: str) -> Any:
+        policy = self.policies.get(self.env.role_of(agent))
+        if policy != "random":
+            return None if policy is None else policy(self.seen_by(agent))
+        assert self.env.np_random is not None
+        mask, choose = self.seen_by(agent)["action_mask"], self.env.np_random.choice
+        return (
+            [choose(np.flatnonzero(head)) for head in mask]
+            if isinstance(mask, tuple)
+            else choose(np.flatnonzero(mask))
+        )
+
+
+class RoleView(ParallelEnv[str, Any, Any]):
+    """The agents of one role. A role with no policy does nothing.
+
+    With `fixed_slots`, the agents are the role's slots, present for the whole episode, which SuperSuit
+    needs where agents come and go. An empty slot sees zeros, may only do nothing, and has `"active": False`
+    in its info; `"left"` is True on the step on which it empties.
+    """
+
+    def __init__(
+        self,
+        env: ParallelEconomy,
+        role: str,
+        policies: Mapping[str, Policy] | None = None,
+        *,
+        fixed_slots: bool = False,
+    ) -> None:
+        self.env, self.role, self.fixed_slots = env, role, fixed_slots
+        self.metadata, self.render_mode = env.metadata, env.render_mode
+        count = env.batch.n_slots(role) if fixed_slots else env.batch.most_agents(role)
+        self.possible_agents = [f"{role}_{n}" for n in range(count)]
+        self.agents = []
+        self._cast = _Cast(env, policies)
+
+    def reset(self, seed: int | None = None, options: Any = None) -> tuple[Results, Results]:
+        self._cast.reset(seed, options)
+        self._update_agents()
+        if self.fixed_slots:
+            return self._slots()
+        return self._ours(self._cast.observations), self._ours(self._cast.infos)
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[Results, Results, Results, Results, Results]:
+        for agent in actions:
+            if agent not in self.possible_agents:
+                raise ValueError(unknown("agent", agent, self.possible_agents))
+        before = self._names()
+        if self.fixed_slots:
+            actions = {name: actions.get(slot) for slot, name in before.items()}
+        rewards, terminations, truncations = self._cast.step(actions, self._is_ours)
+        self._update_agents()
+        if not self.fixed_slots:
+            observations, infos = self._ours(self._cast.observations), self._ours(self._cast.infos)
+            return observations, self._ours(rewards), self._ours(terminations), self._ours(truncations), infos
+        observations, infos = self._slots()
+        names, over, truncated = self._names(), not self.env.agents, bool(self.env.batch.truncated[0])
+        for slot, info in infos.items():
+            info["left"] = slot in before and slot not in names
+            if over:
+                info["episode_metrics"] = next(iter(self._cast.infos.values()))["episode_metrics"]
+        rewards = {slot: rewards[names[slot]] if slot in names else 0.0 for slot in infos}
+        return (
+            observations,
+            rewards,
+            dict.fromkeys(infos, over and not truncated),
+            dict.fromkeys(infos, truncated),
+            infos,
+        )
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.env.observation_space(agent)
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.env.action_space(agent)
+
+    def render(self) -> Any:
+        return self.env.render()
+
+    def state(self) -> np.ndarray:
+        return self.env.state()
+
+    @property
+    def state_space(self) -> spaces.Box:
+        return self.env.state_space
+
+    @property
+    def np_random(self) -> np.random.Generator | None:
+        return self.env.np_random
+
+    @property
+    def max_cycles(self) -> int:
+        return self.env.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, steps: int) -> None:
+        self.env.max_cycles = steps
+
+    def _is_ours(self, agent: str) -> bool:
+        return self.env.role_of(agent) == self.role
+
+    def _ours(self, results: Results) -> Results:
+        return {agent: value for agent, value in results.items() if self._is_ours(agent)}
+
+    def _update_agents(self) -> None:
+        everyone = self.possible_agents if self.fixed_slots and self.env.agents else self.env.agents
+        self.agents = [agent for agent in everyone if self._is_ours(agent)]
+
+    def _names(self) -> dict[str, str]:
+        """Who is in each occupied slot."""
+        return {
+            self.possible_agents[slot]: name for name, slot in self.env._present.get(self.role, {}).items()
+        }
+
+    def _slots(self) -> tuple[Results, Results]:
+        observations, infos = self.env._observe_slots(self.role, self.possible_agents)
+        names = self._names()
+        return observations, {
+            slot: info | {"active": slot in names, "left": False} for slot, info in infos.items()
+        }
+
+
+class AgentView(gymnasium.Env[Any, Any]):
+    """A Gymnasium env of one agent. The policy of its own role plays its fellows.
+
+    The observation is what PettingZoo has under "observation". The mask is `action_masks()`, and in the
+    info. With `decisions_only`, a step lasts until the agent has a choice again: a tax period, for a planner.
+    """
+
+    def __init__(
+        self,
+        env: ParallelEconomy,
+        agent: str,
+        policies: Mapping[str, Policy] | None = None,
+        *,
+        decisions_only: bool = False,
+    ) -> None:
+        self.env, self.agent, self.decisions_only = env, agent, decisions_only
+        self.metadata, self.render_mode = env.metadata, env.render_mode
+        space = env.observation_space(agent)
+        self.observation_space = space["observation"] if isinstance(space, spaces.Dict) else space
+        self.action_space = env.action_space(agent)
+        self._cast = _Cast(env, policies)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._cast.reset(seed, options)
+        if self.agent not in self.env.agents:
+            raise ValueError(f"{self.agent} is not there at the start of an episode")
+        return self._observe()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self.agent not in self.env.agents:
+            raise ValueError(f"{self.agent} is in no running episode: call reset() before step()")
+        reward = 0.0
+        while True:
+            rewards, terminations, truncations = self._cast.step({self.agent: action}, self.agent.__eq__)
+            reward, action = reward + rewards[self.agent], None
+            has_choice = self.action_masks().sum() > np.prod(self.action_space.shape or 1)
+            if has_choice or not self.decisions_only or self.agent not in self.env.agents:
+                observation, info = self._observe()
+                return observation, reward, terminations[self.agent], truncations[self.agent], info
+
+    def action_masks(self) -> np.ndarray:
+        """The flat mask, as sb3-contrib asks for it."""
+        mask = self._cast.seen_by(self.agent)["action_mask"]
+        return np.concatenate(mask) if isinstance(mask, tuple) else mask
+
+    def render(self) -> Any:
+        return self.env.render()
+
+    def _observe(self) -> tuple[Any, dict[str, Any]]:
+        seen = self._cast.seen_by(self.agent)
+        return seen["observation"], self._cast.infos[self.agent] | {"action_mask": seen["action_mask"]}

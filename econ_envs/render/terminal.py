@@ -1,0 +1,34 @@
+"""A world as text."""
+
+import numpy as np
+
+from econ_envs.core.batch import Batch
+from econ_envs.core.economy import Good
+from econ_envs.render.scene import Scene
+
+MAX_LISTED = 12
+
+
+def text(batch: Batch, world: int = 0) -> str:
+    """The map, then the agents. An empty source is in lower case, and an agent is the last digit of its slot."""
+    scene = Scene(batch, world)
+    lines = ["  ".join([scene.title, *scene.summary])]
+    if scene.shape:
+        cells = np.full(scene.shape, ".")
+        for row, col, entity in scene.things():
+            symbol = entity.symbol or entity.name[0]
+            cells[row, col] = (
+                symbol.lower() if isinstance(entity, Good) and not scene.amount[row, col] else symbol
+            )
+        for slot, figure in scene.figures.items():
+            cells[figure.position] = str(slot % 10)
+        lines += [" ".join(row) for row in cells]
+    for figure in list(scene.figures.values())[:MAX_LISTED]:
+        lines.append(
+            f"{figure.name}: coin {figure.coin:.1f}, labour {figure.labor:.1f}, utility {figure.utility:.1f}"
+        )
+    if len(scene.figures) > MAX_LISTED:
+        lines.append(f"and {len(scene.figures) - MAX_LISTED} more")
+    if scene.tax_rates:
+        lines.append("tax rates: " + " ".join(f"{rate:.0%}" for rate in scene.tax_rates))
+    return "\n".join(lines)
