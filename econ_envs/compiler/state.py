@@ -1,6 +1,6 @@
 """State as rules see it: an object's arrays and numbers, cut down to one world."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -36,20 +36,17 @@ class OneWorld:
 
     _state: State
     _world: int
-    _locate: Callable[[np.ndarray], np.ndarray]
 
-    def __init__(
-        self, state: State, world: int, locate: Callable[[np.ndarray], np.ndarray] = np.asarray
-    ) -> None:
-        self.__dict__.update(_state=state, _world=world, _locate=locate)
+    def __init__(self, state: State, world: int) -> None:
+        self.__dict__.update(_state=state, _world=world)
 
     def __getattr__(self, name: str) -> Any:
         value = getattr(self._state, name)
         if isinstance(value, np.ndarray):
-            return self._locate(value)[self._world]
+            return value[self._world]
         if isinstance(value, State):
-            return OneWorld(value, self._world, self._locate)
+            return OneWorld(value, self._world)
         return partial(value.__func__, self) if is_rule(value) else value
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self._locate(getattr(self._state, name))[self._world] = value
+        getattr(self._state, name)[self._world] = value

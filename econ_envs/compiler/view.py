@@ -16,6 +16,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.cpu import CPUContext
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import (
     infer_getattr,
@@ -31,7 +32,9 @@ from econ_envs.compiler.rule import digest, fingerprint, is_rule
 from econ_envs.compiler.state import State, members
 
 WORD = ir.IntType(64)
-_COMPILER_SOURCES = digest(*(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+_COMPILER_SOURCES = digest(
+    *(Path(__file__).with_stem(name).read_bytes() for name in ("rows", "rule", "view"))
+)
 
 
 class _Member(NamedTuple):
@@ -163,8 +166,6 @@ def _lower_method(name: str) -> None:
 
 def _word(builder: Any, view: Any, offset: int) -> Any:
     """A word of the table. No rule changes the table, and the optimiser is told so."""
-    for attribute in ("optsize", "noimplicitfloat"):  # loops are short: neither unroll nor vectorise them
-        builder.function.attributes.add(attribute)
     word = builder.load(builder.gep(builder.extract_value(view, 0), [WORD(offset)]))
     word.set_metadata("invariant.load", builder.module.add_metadata([]))
     return word
@@ -178,6 +179,9 @@ def _pointer(context: Any, builder: Any, view: Any, offset: int, dtype: Any) -> 
 
 @lower_getattr_generic(ViewType)
 def _get(context: Any, builder: Any, kind: ViewType, view: Any, name: str) -> Any:
+    if isinstance(context, CPUContext):  # a rule's loops are short: unrolling or vectorising only slows them
+        builder.function.attributes.add("optsize")
+        builder.function.attributes.add("noimplicitfloat")
     offset, member, per_world, packed_rows = kind.layout.members[name]
     if isinstance(member, ViewType):
         return builder.insert_value(view, builder.gep(builder.extract_value(view, 0), [WORD(offset)]), 0)

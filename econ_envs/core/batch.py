@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from importlib.util import find_spec
 from typing import Any
 
+import numba
 import numpy as np
 from gymnasium import spaces
 
@@ -210,6 +212,13 @@ class Batch:
     def state_size(self) -> int:
         return global_state(self._engine).shape[1]
 
+    @property
+    def state_bytes(self) -> int:
+        """The memory that one world takes, working space included, apart from its observations."""
+        seen = [array for role in self._engine.observations.values() for array in role.arrays.values()]
+        held = (a for a in self._world.storage.arrays() if not any(np.may_share_memory(a, b) for b in seen))
+        return sum(array.nbytes for array in held) // self.n_worlds
+
     def n_slots(self, role: str) -> int:
         """How many agents of a role can be present at once."""
         return self._engine.actions[self._role(role)].shape[1]
@@ -303,6 +312,8 @@ def _backend(device: str, threads: int) -> Cpu:
     if device == "cpu":
         return Cpu(threads)
     if device == "cuda":
+        if find_spec("numba_cuda") is None and not numba.config.ENABLE_CUDASIM:
+            raise ValueError("device='cuda' needs an NVIDIA GPU and the extra `cuda`: pip install '.[cuda]'")
         from econ_envs.compiler.cuda import Cuda
 
         return Cuda()

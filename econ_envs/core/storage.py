@@ -69,10 +69,6 @@ class Storage:
             np.may_share_memory(view, array) for array in self.arrays() + self.constants
         )
 
-    def state_bytes(self) -> int:
-        """Of one world."""
-        return sum(stored.array.nbytes for stored in self.state) // self.n_worlds
-
     def require_room(self, n_worlds: int, per_world: int) -> None:
         if n_worlds * per_world > self._free:
             raise ValueError(
