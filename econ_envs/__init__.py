@@ -1,6 +1,6 @@
 """Fast economic gridworlds for multi-agent reinforcement learning."""
 
-from econ_envs import foundation, gather_trade_build_v0
+from econ_envs import foundation, gather_trade_build_v0, one_step_economy_v0
 from econ_envs.adapters import env, parallel_env
 from econ_envs.compiler.rule import rule
 from econ_envs.core.batch import Batch
@@ -11,7 +11,6 @@ from econ_envs.core.interface import Field
 from econ_envs.core.settings import Settings
 from econ_envs.core.world import World
 from econ_envs.foundation import from_foundation
-from econ_envs.scenarios.one_step_economy import OneStepEconomy
 from econ_envs.scenarios.registry import make_batch, register, scenario_settings, scenarios_available
 
 __all__ = [
@@ -32,6 +31,7 @@ __all__ = [
     "from_foundation",
     "gather_trade_build_v0",
     "make_batch",
+    "one_step_economy_v0",
     "parallel_env",
     "register",
     "rule",
@@ -40,4 +40,4 @@ __all__ = [
 ]
 
 register("gather_trade_build_v0", gather_trade_build_v0.Settings)
-register("one_step_economy_v0", OneStepEconomy)
+register("one_step_economy_v0", one_step_economy_v0.Settings)

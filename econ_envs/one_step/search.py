@@ -1,0 +1,74 @@
+"""Searches for the best schedule. Welfare jumps wherever a worker switches, so none uses a gradient."""
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+
+Score = Callable[[np.ndarray], np.ndarray]
+"""From (schedules, brackets) to the welfare of each."""
+
+POPULATION, GENERATIONS = 15, 100
+REACH = 2  # grid steps by which two rates move together
+
+
+def best_on_grid(score: Score, grid: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Evolve, then climb until no change of one rate, or small change of two, helps."""
+    brackets, top = len(start), len(grid) - 1
+
+    def rate(indices: np.ndarray) -> np.ndarray:
+        return score(grid[indices.astype(int)])
+
+    def neighbours(indices: np.ndarray) -> np.ndarray:
+        unit = np.eye(brackets, dtype=int)
+        steps = [step for step in range(-REACH, REACH + 1) if step]
+        singles = [unit[b] * (index - indices[b]) for b, index in product(range(brackets), range(top + 1))]
+        pairs = [
+            unit[a] * one + unit[b] * other
+            for a in range(brackets)
+            for b, one, other in product(range(a), steps, steps)
+        ]
+        return np.clip(indices + np.array(singles + pairs), 0, top)
+
+    found = _evolve(rate, 0, top, np.searchsorted(grid, start), whole=True) if top else np.zeros(brackets)
+    return grid[_climb(rate, found.astype(int), neighbours)]
+
+
+def best_in_range(score: Score, low: float, high: float, start: np.ndarray) -> np.ndarray:
+    """Evolve, then climb with ever finer changes of one rate. The result is no worse than `start`."""
+    found = _evolve(score, low, high, start, whole=False) if low < high else start
+    steps = np.concatenate([np.linspace(-width, width, 20) for width in (0.05, 0.005, 0.0005)])
+    moves = np.kron(np.eye(len(start)), steps[:, None])
+    return _climb(score, found, lambda rates: np.clip(rates + moves, low, high))
+
+
+def best_flat(score: Score, levels: np.ndarray, brackets: int) -> np.ndarray:
+    schedules = np.repeat(levels[:, None], brackets, axis=1)
+    return schedules[np.argmax(score(schedules))]
+
+
+def _evolve(score: Score, low: float, high: float, start: np.ndarray, *, whole: bool) -> np.ndarray:
+    from scipy.optimize import differential_evolution  # slow to import, and seldom needed
+
+    return differential_evolution(
+        lambda population: -score(population.T),
+        [(low, high)] * len(start),
+        x0=np.clip(start, low + 1e-12, high - 1e-12),
+        integrality=[whole] * len(start),
+        popsize=POPULATION,
+        maxiter=GENERATIONS,
+        tol=0,
+        seed=0,
+        polish=False,
+        vectorized=True,
+        updating="deferred",
+    ).x
+
+
+def _climb(score: Score, point: np.ndarray, neighbours: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    while True:
+        candidates = np.vstack([point, neighbours(point)])
+        scores = score(candidates)
+        if not scores.max() > scores[0] + 1e-9:
+            return point
+        point = candidates[np.argmax(scores)]

@@ -1,0 +1,31 @@
+"""The one-step economy, whose answers are known.
+
+A planner sets the rates of an income tax. Then workers of unequal skill choose their hours, pay the tax,
+and get equal shares of its revenue. `Solver` gives their exact best responses, the welfare of a schedule,
+the best schedules, and measures of how near a learner has come.
+
+`Settings` lists the keywords. docs/scenarios/one_step_economy.md has the rules, spaces and rewards.
+"""
+
+from typing import Any
+
+from econ_envs import adapters
+from econ_envs.one_step.planner_env import PlannerEnv
+from econ_envs.one_step.scripted import scripted
+from econ_envs.one_step.solver import Schedule, Solver
+from econ_envs.scenarios.one_step_economy import OneStepEconomy as Settings
+
+__all__ = ["PlannerEnv", "Schedule", "Settings", "Solver", "env", "parallel_env", "planner_env", "scripted"]
+
+
+def parallel_env(**settings: Any) -> adapters.ParallelEconomy:
+    return adapters.parallel_env(Settings, **settings)
+
+
+def env(**settings: Any) -> adapters.AecEconomy:
+    return adapters.env(Settings, **settings)
+
+
+def planner_env(**settings: Any) -> PlannerEnv:
+    """The planner alone, with continuous rates, facing workers who give their best responses."""
+    return PlannerEnv(**settings)
