@@ -2,11 +2,14 @@
 
 import logging
 import sys
+import warnings
 from collections.abc import Sequence
 
 import typer
 
+from econ_baselines.commands.bench import bench
 from econ_baselines.commands.evaluate import evaluate
+from econ_baselines.commands.listing import listing
 from econ_baselines.commands.play import play
 from econ_baselines.commands.train import train
 
@@ -21,7 +24,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in train, evaluate, play:
+app.command("list")(listing)
+for command in train, evaluate, play, bench:
     app.command()(command)
 
 
@@ -37,7 +41,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
-        app(arguments, prog_name="econ")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *source, **more: log.warning("%s", message)
+            app(arguments, prog_name="econ")
     except ModuleNotFoundError as error:
         package = str(error.name).partition(".")[0]
         extra = next((extra for extra, packages in _EXTRAS.items() if package in packages), None)

@@ -136,7 +136,7 @@ def test_one_folder_takes_one_trainer_at_a_time(resume, unbroken):
 def test_profiles_split_rollouts_from_training(econ, toy_file, tmp_path, monkeypatch, unbroken, flag):
     monkeypatch.setenv("IS_PROFILER_ON", "false" if flag else "True")
     done = econ("train", toy_file, "--out", "run", *["--profile"] * flag)
-    assert "Where the time went" in done.err
+    assert "Where the time went" in done.out
     for name, called in ("rollout", "collect"), ("training", "update"):
         stats = pstats.Stats(f"run/{name}_worker_profiler.pstats").stats
         assert {key[2]: row[0] for key, row in stats.items() if key[0].endswith("toy.py")} == {called: 6}

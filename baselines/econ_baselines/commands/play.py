@@ -13,6 +13,7 @@ import econ_envs
 from econ_baselines.commands import options
 from econ_baselines.recipes.resolve import import_modules
 from econ_baselines.runs.s3 import is_s3
+from econ_envs import render
 from econ_envs.core.settings import unknown
 
 
@@ -30,8 +31,6 @@ def play(
     s3_endpoint: options.Endpoint = None,
 ) -> None:
     """Write a GIF of one episode."""
-    from econ_envs import render
-
     if out.suffix.lower() != ".gif":
         raise ValueError(f"--out {out}: should be the name of a .gif file")
     if is_s3(run) or Path(run).expanduser().exists():
@@ -49,13 +48,11 @@ def play(
             f"there is no run at {run}; {unknown('scenario', run, econ_envs.scenarios_available())}"
         )
     out.parent.mkdir(parents=True, exist_ok=True)
-    render.save_gif(list(pictures), out, fps=fps)
+    render.save_gif(pictures, out, fps=fps)
     print(f"Wrote {out}")
 
 
 def _episode(batch: econ_envs.Batch, act: Callable[[Any], Any], frames: int) -> Iterator[np.ndarray]:
-    from econ_envs import render
-
     observations, stride = batch.reset(), math.ceil(batch.max_cycles / frames)
     yield render.frame(batch)
     for step in range(1, batch.max_cycles + 1):

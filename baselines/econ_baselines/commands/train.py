@@ -1,5 +1,7 @@
 """`econ train`."""
 
+from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 from rich.console import Console
@@ -13,9 +15,12 @@ _S3 = "S3"
 
 
 def train(
-    out: Annotated[str, Option(metavar="DIR", help="The run's folder, or s3://bucket/prefix.")],
     recipe: Annotated[
         str | None, Argument(help="A built-in recipe's name, or a YAML or JSON file. --resume needs none.")
+    ] = None,
+    out: Annotated[
+        str | None,
+        Option(metavar="DIR", help="A folder, or s3://bucket/prefix. The default is new, in runs/."),
     ] = None,
     settings: options.Settings = None,
     hyperparameters: Annotated[
@@ -38,6 +43,10 @@ def train(
     ] = None,
 ) -> None:
     """Train a recipe. Ctrl-C saves and stops; --resume carries on."""
+    if out is None:
+        if resume:
+            raise ValueError("--resume needs the run's --out")
+        out = f"runs/{Path(recipe or '').stem}-{datetime.now():%Y%m%d-%H%M%S}"
     s3 = options.s3_options(endpoint=s3_endpoint, kms_key=s3_kms_key, acl=s3_acl, local_copy=s3_local_copy)
     console = Console(stderr=True, soft_wrap=True)
     columns = (*Progress.get_default_columns(), TimeElapsedColumn(), MofNCompleteColumn())
@@ -56,6 +65,8 @@ def train(
             s3=s3,
             on_round=lambda steps, total: bar.update(task, completed=min(steps, total), total=total),
         )
+    if outcome.profile:
+        print(outcome.profile)
     where = f"step {outcome.steps:,} ({outcome.episodes:,} episodes)"
     if outcome.ended_by is None:
         print(f"Stopped and saved at {where}. Add --resume to carry on in {out}")

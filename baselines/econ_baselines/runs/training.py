@@ -31,6 +31,8 @@ class Outcome:
     best_score: float | None
     ended_by: str | None
     """The key of the recipe that ended the run. None if it was interrupted, and can be resumed."""
+    profile: str
+    """Where the time went, if the run was profiled."""
 
 
 def train(
@@ -62,18 +64,24 @@ def train(
         else:
             folder.record_start(start.recipe, loop.progress.steps, start.changes)
             loop.run(stop_requested, on_round)
-        if report := loop.profiler.report():
-            log.info("%s", report)
         if mirror:
             mirror.finish(loop.progress.steps)
         if profile_store:
             _upload_profiles(folder, profile_store)
-    best_score = loop.best.score if loop.best else None
-    return Outcome(folder.path, loop.progress.steps, loop.progress.episodes, best_score, loop.ending())
+    return Outcome(
+        folder=folder.path,
+        steps=loop.progress.steps,
+        episodes=loop.progress.episodes,
+        best_score=loop.best.score if loop.best else None,
+        ended_by=loop.ending(),
+        profile=loop.profiler.report(),
+    )
 
 
 def _destination(out: str | os.PathLike[str], s3: S3Options) -> tuple[Folder, Mirror | None]:
     if not is_s3(out):
+        if not str(out) or "://" in str(out):
+            raise ValueError(f"--out {str(out)!r}: should be a folder, or s3://bucket/prefix")
         return Folder(Path(out).expanduser()), None
     remote = Prefix(str(out), s3)
     folder = Folder(Path(s3.local_copy or Path("runs", "s3", *remote.parts)).expanduser())
