@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from econ_baselines.known_answers import known_answers
 from econ_envs import Batch
 from econ_envs.core.settings import unknown
 
@@ -28,7 +29,8 @@ def evaluate(
 ) -> dict[str, Any]:
     """Means over one episode in each world, ready for JSON. The same arguments give the same result.
 
-    `score` is the mean utility of the mobile agents. `rewards` is the total reward of one agent of each role.
+    `score` is the mean utility of the mobile agents, or the metric that the policy's `score_name` names.
+    `rewards` is the total reward of one agent of each role. The one-step economy adds `regret` and `gap_closed`.
     `utility` and `houses` are by skill rank, lowest first, among those present at the end.
     The roles in `random_roles` take random legal actions, as a yardstick.
     """
@@ -44,11 +46,12 @@ def evaluate(
     metrics = {name: _mean(values) for name, values in batch.metrics().items()}
     agents = batch.agent_metrics()
     return {
-        "score": metrics["mean_utility"],
+        "score": metrics[getattr(policy, "score_name", "mean_utility")],
         **{name: metrics.get(name) for name in ("productivity", "equality", "welfare", "mean_utility")},
         "rewards": rewards,
         "tax_rates": [rate for name, rate in metrics.items() if name.startswith("tax_rate_")],
         **{name: _by_rank(agents, name) if name in agents else [] for name in ("utility", "houses")},
+        **known_answers(batch),
     }
 
 
