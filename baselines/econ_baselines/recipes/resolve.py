@@ -16,7 +16,16 @@ from econ_envs.core.settings import Settings, unknown
 Values = Mapping[str, Any]
 Keys = tuple[str, ...]
 
-LEARNERS = {"ppo": "econ_baselines.sb3.recipe:PPORecipe"}
+LEARNERS = {
+    "ppo": "econ_baselines.sb3.recipe:PPORecipe",
+    "two_level": "econ_baselines.sb3.two_level_recipe:TwoLevelRecipe",
+    "dqn_dropout": "econ_baselines.sb3.dqn_recipe:DQNRecipe",
+    "sac_planner": "econ_baselines.sb3.sac_recipe:SACRecipe",
+    "es_planner": "econ_baselines.es.recipe:ESPlannerRecipe",
+    "sarsa": "econ_baselines.classic.recipe:SarsaRecipe",
+    "q_lambda": "econ_baselines.classic.recipe:QLambdaRecipe",
+    "reinforce": "econ_baselines.classic.recipe:ReinforceRecipe",
+}
 log = logging.getLogger(__name__)
 
 
@@ -45,10 +54,8 @@ def resolve(values: Values, *changes: Values, stored: Values | None = None) -> R
             merged = _assigned(merged, path, value)
         else:
             unused.add(path[0])
-    for _ in range(2):  # The second pass validates the defaults too, as reading the stored recipe will.
-        merged["env"] = kind.settings_of(scenario, merged["env"]).model_dump(mode="json")
-        recipe = kind(**merged)
-        merged = recipe.model_dump(mode="json")
+    # The second pass validates the defaults too, as reading the stored recipe will.
+    recipe = _validated(kind, _validated(kind, merged).model_dump(mode="json"))
     for key in sorted(unused):
         log.warning("%s has no effect: %s has no use for it", key, recipe.learner)
     return recipe
@@ -61,7 +68,7 @@ def resolve_stored(values: Values) -> Recipe:
             raise ValueError(
                 f"the run needs the module {module!r}; if you trust it, import it first (--import {module})"
             )
-    return resolve(values)
+    return _validated(_recipe_class(values.get("learner")), values)  # Without today's `defaults_for`.
 
 
 def import_modules(values: Values) -> None:
@@ -84,6 +91,12 @@ def with_setting(env: Values, path: Keys, value: Any, validate: Callable[[Values
     if within and name in env and not isinstance(env[name], Mapping):
         env = {**env, name: validate({name: env[name]}).model_dump(mode="json")[name]}
     return _assigned(env, path, value)
+
+
+def _validated(kind: type[Recipe], values: Values) -> Recipe:
+    recipe = kind(**values)
+    env = kind.settings_of(recipe.scenario, recipe.env).model_dump(mode="json")
+    return recipe.model_copy(update={"env": env})
 
 
 def _assigned(values: Any, path: Keys, value: Any) -> Any:

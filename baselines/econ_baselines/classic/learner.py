@@ -1,0 +1,106 @@
+"""The learners behind `econ train sarsa`, `q_lambda` and `reinforce`. A round is an episode in each world."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from math import ceil, inf
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from econ_baselines.classic.cast import EconomyPolicy, GymnasiumPolicy
+from econ_baselines.classic.episodes import run_once
+from econ_baselines.classic.policies import EpsilonGreedy
+from econ_baselines.classic.worlds import SOLO, BatchWorlds, GymnasiumWorlds, Seed, Worlds
+from econ_baselines.runs.learner import Learner
+from econ_envs import make_batch
+
+if TYPE_CHECKING:
+    from econ_baselines.classic.recipe import ClassicRecipe
+
+HEADLINES = ("productivity", "equality", "welfare", "mean_utility", "tax_rate_")
+
+
+class _ClassicLearner(Learner):
+    """Updates after each step happen in `collect`, and those from batches in `update`."""
+
+    worlds: Worlds
+
+    def __init__(self, recipe: "ClassicRecipe", cast: EconomyPolicy | GymnasiumPolicy) -> None:
+        self.recipe, self.cast, self.steps, self.episodes = recipe, cast, 0, 0
+        limit = recipe.term_cond_max_episodes
+        self.total_steps = min(recipe.total_steps, limit * cast.max_steps) if limit else recipe.total_steps
+        most = min(recipe.n_worlds, ceil(self.total_steps / cast.max_steps))
+        most = min(most, recipe.num_episodes_between_training or most)
+        self.n_worlds = next(count for count in range(most, 0, -1) if (limit or 0) % count == 0)
+
+    def collect(self) -> None:
+        episodes = self.episodes / (self.recipe.term_cond_max_episodes or inf)
+        progress = max(self.steps / self.total_steps, episodes)
+        self._returns, steps = run_once(self.worlds, self._round_seed(), progress)
+        self.steps += steps
+        self.episodes += self.n_worlds
+
+    def update(self) -> dict[str, float]:
+        for agent in self.cast.agents.values():
+            agent._learn_from_batch()
+        policy = self.recipe.behaviour()
+        epsilon = {"epsilon": policy.epsilon(self.steps)} if isinstance(policy, EpsilonGreedy) else {}
+        return self._figures() | epsilon
+
+    def evaluate(self) -> dict[str, Any]:
+        """Training's draws restart in every round, so the same agents can play."""
+        return self.recipe.evaluate(self.cast, self.recipe.evaluation_worlds, self.recipe.evaluation_seed)
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {"counts": np.array([self.steps, self.episodes])} | self.cast.state()
+
+    def load_state(self, state: Mapping[str, np.ndarray]) -> None:
+        self.cast.load_state(state)
+        self.steps, self.episodes = state["counts"].tolist()
+
+    @abstractmethod
+    def _round_seed(self) -> Seed: ...
+
+    @abstractmethod
+    def _figures(self) -> dict[str, float]: ...
+
+
+class GymnasiumLearner(_ClassicLearner):
+    """An env cannot be saved, so each round seeds it afresh."""
+
+    def __init__(self, recipe: "ClassicRecipe") -> None:
+        super().__init__(recipe, cast := GymnasiumPolicy(recipe))
+        self.worlds = GymnasiumWorlds([cast.make_env() for _ in range(self.n_worlds)], cast.agents[SOLO])
+
+    def _round_seed(self) -> Seed:
+        return self.recipe.seed, self.episodes, 1
+
+    def _figures(self) -> dict[str, float]:
+        return {f"reward/{SOLO}": self._returns[SOLO]}
+
+
+class EconomyLearner(_ClassicLearner):
+    def __init__(self, recipe: "ClassicRecipe") -> None:
+        super().__init__(recipe, cast := EconomyPolicy(recipe))
+        self._seats = cast.seats
+        self.batch = make_batch(
+            recipe.scenario, self.n_worlds, seed=recipe.seed, threads=recipe.threads, **recipe.env
+        )
+        self.batch.reset()
+        self.worlds = BatchWorlds(self.batch, cast.agents, cast.seats)
+
+    def state(self) -> dict[str, np.ndarray]:
+        return super().state() | {f"worlds/{name}": array for name, array in self.batch.snapshot().items()}
+
+    def load_state(self, state: Mapping[str, np.ndarray]) -> None:
+        super().load_state(state)
+        self.batch.restore({key.removeprefix("worlds/"): state[key] for key in state if key[:7] == "worlds/"})
+
+    def _round_seed(self) -> Seed:
+        return None
+
+    def _figures(self) -> dict[str, float]:
+        values: dict[str, Any] = {k: v for k, v in self.batch.metrics().items() if k.startswith(HEADLINES)}
+        for name, total in self._returns.items():
+            values.setdefault(f"reward/{self._seats[name].role}", []).append(total)
+        return {name: float(np.mean(each)) for name, each in values.items()}

@@ -1,0 +1,132 @@
+"""The settings of `econ train sarsa`, `q_lambda` and `reinforce`. Each recipe is also its own update."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+import numpy as np
+from gymnasium import spaces
+from pydantic import Field, model_validator
+
+from econ_baselines.classic import defaults
+from econ_baselines.classic.agent import MAX_STACK_SIZE, Agent
+from econ_baselines.classic.cast import EconomyPolicy, GymnasiumPolicy
+from econ_baselines.classic.episodes import run_once
+from econ_baselines.classic.gymnasium_ids import GymnasiumSettings, is_gymnasium_id
+from econ_baselines.classic.learner import EconomyLearner, GymnasiumLearner
+from econ_baselines.classic.models import MLP, TileCoding
+from econ_baselines.classic.policies import Behaviour, EpsilonGreedy, Gaussian, Random, Softmax
+from econ_baselines.classic.reinforce import Reinforce
+from econ_baselines.classic.temporal import QLambda, Sarsa
+from econ_baselines.classic.update import Update
+from econ_baselines.classic.worlds import SOLO, GymnasiumWorlds
+from econ_baselines.runs.learner import Learner
+from econ_baselines.runs.recipe import Recipe
+from econ_envs.core.settings import Settings
+
+Exploration = Literal["e-greedy", "categorical", "gaussian", "random"]
+POLICIES: dict[str, type[Behaviour]] = {
+    "e-greedy": EpsilonGreedy,
+    "categorical": Softmax,
+    "gaussian": Gaussian,
+    "random": Random,
+}
+MAX_WORLDS = 4096
+
+
+class ClassicRecipe(Update, Recipe):
+    """`scenario` may also be a Gymnasium id."""
+
+    n_worlds: int = Field(default=1, ge=1, le=MAX_WORLDS)
+    """Episodes played together. An update after each step is the mean over them."""
+    device: Literal["cpu"] = "cpu"
+    """Classic agents run on the CPU."""
+    model: Literal["tile_coding", "mlp"] = "tile_coding"
+    """Which of the two sections below is used."""
+    tile_coding: TileCoding = Field(default_factory=TileCoding)
+    mlp: MLP = Field(default_factory=MLP)
+    exploration_type: Exploration = "e-greedy"
+    """The policy: epsilon-greedy, softmax, Gaussian or random."""
+    temperature: float = Field(default=1.0, ge=1e-6)
+    """Of the softmax."""
+    stack_size: int = Field(default=1, ge=1, le=MAX_STACK_SIZE)
+    """How many of its latest observations an agent sees."""
+    independent: bool = True
+    """In an economy, a learner for each agent, or else one for each role."""
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        self.check(self.behaviour())
+        return self
+
+    @classmethod
+    def settings_of(cls, scenario: str, env: Mapping[str, Any]) -> Settings:
+        return GymnasiumSettings(**env) if is_gymnasium_id(scenario) else super().settings_of(scenario, env)
+
+    def gymnasium_settings(self, **overrides: Any) -> GymnasiumSettings:
+        return GymnasiumSettings(**self.env | overrides)
+
+    def behaviour(self) -> Behaviour:
+        kind = POLICIES[self.exploration_type]
+        return kind(**{name: value for name, value in self if name in kind.model_fields})
+
+    def make_agent(self, observations: spaces.Space[Any], actions: spaces.Space[Any], **more: Any) -> Agent:
+        parts = {"model": getattr(self, self.model), "policy": self.behaviour(), "update": self}
+        return Agent(observations, actions, stack_size=self.stack_size, **parts, **more)
+
+    def make_learner(self) -> Learner:
+        return GymnasiumLearner(self) if is_gymnasium_id(self.scenario) else EconomyLearner(self)
+
+    def make_policy(self, state: Mapping[str, np.ndarray]) -> GymnasiumPolicy | EconomyPolicy:
+        policy = GymnasiumPolicy(self) if is_gymnasium_id(self.scenario) else EconomyPolicy(self)
+        policy.load_state(state)
+        return policy
+
+    def evaluate(self, policy: Any, n_worlds: int, seed: int, /, **env: Any) -> dict[str, Any]:
+        """In a Gymnasium env the score is the mean return."""
+        if not isinstance(policy, GymnasiumPolicy):
+            return super().evaluate(policy, n_worlds, seed, **env)
+        if n_worlds > MAX_WORLDS:
+            raise ValueError(f"a Gymnasium env is evaluated on at most {MAX_WORLDS:,} episodes")
+        policy.seed(seed)
+        envs = [policy.make_env(**env) for _ in range(n_worlds)]
+        returns, _ = run_once(GymnasiumWorlds(envs, policy.agents[SOLO]), seed, None)
+        for each in envs:
+            each.close()
+        return {"score": returns[SOLO], "rewards": returns}
+
+
+class _TemporalRecipe(ClassicRecipe):
+    initial_epsilon: float = Field(default=1.0, ge=0, le=1)
+    """The chance of a random legal action at the start of training."""
+    e_greedy_value: float = Field(default=0.05, ge=0, le=1)
+    """The floor to which it falls, linearly."""
+    epsilon_steps: int = Field(default=10_000, ge=1)
+    """The world-steps over which it falls."""
+    evaluation_epsilon: float = Field(default=0.0, ge=0, le=1)
+    """The chance outside training."""
+
+    @classmethod
+    def defaults_for(cls, scenario: str) -> dict[str, Any]:
+        return defaults.lookup(defaults.TEMPORAL, scenario)
+
+
+class SarsaRecipe(Sarsa, _TemporalRecipe):
+    learner: str = "sarsa"
+
+
+class QLambdaRecipe(QLambda, _TemporalRecipe):
+    learner: str = "q_lambda"
+
+
+class ReinforceRecipe(Reinforce, ClassicRecipe):
+    learner: str = "reinforce"
+    model: Literal["tile_coding", "mlp"] = "mlp"
+    """Which of the sections `tile_coding` and `mlp` is used."""
+    exploration_type: Exploration = "categorical"
+    """The policy: softmax, or Gaussian for real actions."""
+    initial_std: float = Field(default=0.5, gt=0)
+    """Of the Gaussian, in halves of the action's range."""
+
+    @classmethod
+    def defaults_for(cls, scenario: str) -> dict[str, Any]:
+        return defaults.lookup(defaults.REINFORCE, scenario)

@@ -1,0 +1,92 @@
+"""Where tasks are evaluated. Local processes and a Dask cluster are both plain executors."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from econ_envs.core.arguments import whole_number
+
+MAX_PROCESSES = 1024
+CONNECT_SECONDS = 10
+log = logging.getLogger(__name__)
+
+
+class Evaluators(NamedTuple):
+    """`count` says how many tasks the executor can work on at once, which may change."""
+
+    executor: Executor
+    count: Callable[[], int]
+
+
+@contextmanager
+def local_evaluators(processes: int) -> Iterator[Evaluators]:
+    """With 0 processes, tasks are evaluated in this one."""
+    whole_number("processes", processes, 0, MAX_PROCESSES)
+    executor = _Processes(processes) if processes else _Here()
+    try:
+        yield Evaluators(executor, lambda: processes)
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def cluster_evaluators(address: str) -> Iterator[Evaluators]:
+    """The workers of the Dask scheduler at `address`, which gives a lost worker's tasks to the others."""
+    from distributed import Client
+
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ValueError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
+    with client:
+        executor = client.get_executor(pure=False)
+        try:
+            if not client.nthreads():
+                log.warning("the Dask scheduler at %s has no workers yet; waiting for one", address)
+            yield Evaluators(executor, lambda: sum(client.nthreads().values()))
+        finally:
+            executor.shutdown(wait=False)
+
+
+class _Here(Executor):
+    def submit(self, work: Callable[..., Any], /, *args: Any, **keywords: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(work(*args, **keywords))
+        return future
+
+
+class _Processes(Executor):
+    """The death of one process breaks its whole pool, so this starts another."""
+
+    def __init__(self, processes: int) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._new_pool = lambda: ProcessPoolExecutor(processes, context, _serve_the_parent)
+        self._pool = self._new_pool()
+
+    def submit(self, work: Callable[..., Any], /, *args: Any, **keywords: Any) -> Future[Any]:
+        try:
+            return self._pool.submit(work, *args, **keywords)
+        except BrokenExecutor:
+            self._pool.shutdown()
+            self._pool = self._new_pool()
+            return self._pool.submit(work, *args, **keywords)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._pool.shutdown(wait, cancel_futures=cancel_futures)
+
+
+def _serve_the_parent() -> None:
+    """Leave Ctrl-C to the parent, and never outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def follow() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    threading.Thread(target=follow, daemon=True).start()

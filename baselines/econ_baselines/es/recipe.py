@@ -1,0 +1,63 @@
+"""The settings of `econ train es_planner`."""
+
+from collections.abc import Mapping
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from econ_baselines.classic.optimizer import Schedule
+from econ_baselines.es.evaluators import MAX_PROCESSES
+from econ_baselines.es.learner import PlannerLearner
+from econ_baselines.es.strategy import StrategySettings
+from econ_baselines.runs.learner import Learner
+from econ_baselines.runs.recipe import Recipe
+from econ_baselines.schedule import SchedulePolicy
+
+SCENARIO = "one_step_economy_v0"
+
+
+class ESPlannerRecipe(StrategySettings, Recipe):
+    """Evolves a tax schedule against workers who give their best responses."""
+
+    learner: str = "es_planner"
+    scenario: str = SCENARIO
+    """The one economy whose workers' best responses are known."""
+    device: Literal["cpu"] = "cpu"
+    """Evaluators run on the CPU."""
+    n_worlds: int = Field(default=1, ge=1, le=1)
+    """An evaluator plays one world at a time."""
+    total_steps: int = Field(default=20_000, ge=1)
+    """World-steps to train for. Each sample is one episode of two."""
+    evaluation_worlds: int = Field(default=1, ge=1)
+    """Episodes in one evaluation. They are all alike."""
+    evaluators: int = Field(default=2, ge=0, le=MAX_PROCESSES)
+    """Local processes, unless there is a cluster. With 0, the learner's own process evaluates."""
+    num_episodes_between_training: int | None = Field(default=None, ge=1, le=2**17)
+    """The fewest episodes for one update, if that is more than `batch_size` pairs."""
+    sigma: float = Field(default=0.3, gt=0, le=1)
+    """The standard deviation of the noise on each rate, at the start."""
+    lr: float = Field(default=0.03, gt=0, le=1)
+    """The step size at the start."""
+    schedule: Schedule = "linear"
+    """How `sigma` and `lr` fall together over the run."""
+    final_share: float = Field(default=0.03, gt=0, le=1)
+    """The share of them that is left at the end, unless they are constant."""
+
+    @model_validator(mode="after")
+    def _has_a_schedule_to_find(self) -> Self:
+        if self.scenario != SCENARIO:
+            raise ValueError(
+                f"es_planner needs workers whose best responses are known, so its scenario is {SCENARIO},"
+                f" not {self.scenario}. For other objectives, see econ_baselines.es.evolve"
+            )
+        tax = self.settings_of(self.scenario, self.env).model_dump()["tax"]
+        if not tax or tax["model"] != "planner":
+            raise ValueError("es_planner chooses the rates, so it needs tax=planner")
+        return self
+
+    def make_learner(self) -> Learner:
+        return PlannerLearner(self)
+
+    def make_policy(self, state: Mapping[str, np.ndarray]) -> SchedulePolicy:
+        return SchedulePolicy(self, state["parameters"])

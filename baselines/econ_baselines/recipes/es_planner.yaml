@@ -1,0 +1,1 @@
+learner: es_planner

@@ -1,0 +1,1 @@
+learner: q_lambda
