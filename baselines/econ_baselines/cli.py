@@ -16,6 +16,7 @@ from econ_baselines.commands.train import train
 _EXTRAS = {
     "train": ("filelock", "safetensors", "sb3_contrib", "stable_baselines3", "tensorboard", "torch"),
     "s3": ("boto3", "botocore"),
+    "cluster": ("dask", "distributed"),
 }
 
 app = typer.Typer(

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from econ_baselines import load_policy, train
+from econ_baselines import load_policy, load_recipe, train
 from econ_baselines.runs import checkpoint
 from econ_baselines.runs.checkpoint import Checkpoint, Progress
-from runs.toy import TOY, contents, result
+from runs.toy import TOY, ToyRecipe, contents, result
 
 
 class Touch:
@@ -109,3 +109,11 @@ def test_checkpoints_past_the_limit_are_refused(halfway, monkeypatch):
         load_policy(halfway)
     with pytest.raises(ValueError, match="use fewer worlds"):
         train(TOY, "run")
+
+
+def test_new_defaults_do_not_reach_a_run_that_was_stored_without_the_key(halfway, monkeypatch):
+    saved = Checkpoint.read(halfway / "last_checkpoint")
+    del saved.recipe["batch_size"]
+    (halfway / "last_checkpoint").write_bytes(saved.encode())
+    monkeypatch.setattr(ToyRecipe, "defaults_for", lambda scenario: {"batch_size": 99})
+    assert (load_recipe(TOY).batch_size, load_policy(halfway, "last").recipe.batch_size) == (99, 8)

@@ -69,9 +69,9 @@ def test_play_draws_an_episode_that_follows_from_the_seed(econ, run):
 
 
 def test_without_extras_random_play_works_and_the_rest_name_their_extra(run):
-    commands = ["play --set max_cycles=4", "train ppo --out run", f"evaluate {run}"]
+    commands = ["play --set max_cycles=4", "list", "train ppo --out run", f"evaluate {run}"]
     done = subprocess.run([sys.executable, "-c", WITHOUT_EXTRAS, *commands], capture_output=True, text=True)
-    assert re.findall(r"exit (\d)", done.stdout) == ["0", "1", "1"]
+    assert re.findall(r"exit (\d)", done.stdout) == ["0", "0", "1", "1"]
     assert done.stderr.count("pip install 'econ-envs[train]'") == 2
     assert Path("economy.gif").read_bytes().startswith(b"GIF")
 
@@ -98,6 +98,7 @@ def test_a_run_without_out_gets_a_new_folder(econ, toy_file, tmp_path):
         ("train ppo --out run --set n_steps=1e9 --set total_steps=1e12", "over the limit"),
         ("train ppo --out run --hyperparameters absent.json", "absent.json: No such file"),
         ("train ppo --out RUN/run.json", "cannot write"),
+        ("train ppo --out run --cluster somewhere", "runs on one machine only"),
         ("evaluate absent", "there is no run at absent"),
         ("evaluate .", "holds no best_checkpoint"),
         ("evaluate RUN --checkpoint latest", "did you mean 'last'"),

@@ -1,10 +1,12 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 
-from econ_baselines import load_recipe, recipes_available
+from econ_baselines import Recipe, load_recipe, recipes_available
 from econ_baselines.commands.options import changed_env, parse_settings
+from econ_baselines.recipes.hyperparameters import HYPERPARAMETERS
 from runs.toy import TOY
 
 YAML = f"learner: {TOY['learner']}\nlr: 0.001\ntotal_steps: 2000\nenv:\n  tax: us_federal\n"
@@ -122,3 +124,10 @@ def test_a_malformed_setting_is_named(item):
 def test_a_resolved_built_in_recipe_resolves_to_itself(name):
     recipe = load_recipe(name)
     assert load_recipe(recipe.model_dump(mode="json")) == recipe
+
+
+def test_the_manual_lists_every_shared_key():
+    manual = (Path(__file__).parents[2] / "docs/runs.md").read_text()
+    assert {*Recipe.model_fields, *HYPERPARAMETERS} <= set(
+        re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE)
+    )

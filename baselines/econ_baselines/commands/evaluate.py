@@ -11,7 +11,7 @@ import econ_baselines
 from econ_baselines.commands import options
 from econ_baselines.runs.files import to_json
 
-_FIGURES = {"productivity": ",.0f", "equality": ".3f", "welfare": ",.1f", "mean_utility": ",.1f"}
+_STYLES = {"score": ",.1f", "productivity": ",.0f", "welfare": ",.1f", "mean_utility": ",.1f"}
 _BY_RANK = ("houses", "utility")
 
 
@@ -29,11 +29,9 @@ def evaluate(
 ) -> None:
     """Score a trained run: productivity, equality, and how each worker fares."""
     policy = econ_baselines.load_policy(run, checkpoint, options.s3_options(endpoint=s3_endpoint))
-    from econ_baselines import evaluation
-
     seed = policy.recipe.evaluation_seed + 1 if seed is None else seed
-    env = options.changed_env(policy.recipe.scenario, policy.recipe.env, settings)
-    result = evaluation.evaluate(policy, worlds, seed, **env)
+    env = options.changed_env(policy.recipe.scenario, policy.recipe.env, settings, type(policy.recipe))
+    result = policy.recipe.evaluate(policy, worlds, seed, **env)
     if json:
         print(to_json({"scenario": policy.recipe.scenario, "worlds": worlds, "seed": seed, **result}))
     else:
@@ -42,9 +40,9 @@ def evaluate(
 
 
 def _show(result: Mapping[str, Any]) -> None:
-    for name, style in _FIGURES.items():
-        if result.get(name) is not None:
-            print(f"{name.replace('_', ' '):<14}{result[name]:{style}}")
+    for name, value in result.items():
+        if isinstance(value, float):
+            print(f"{name.replace('_', ' '):<13} {value:{_STYLES.get(name, ',.3f')}}")
     if any(result.get("tax_rates") or ()):
         print(f"{'tax rates':<14}{' '.join(format(rate, '.0%') for rate in result['tax_rates'])}")
     columns = [name for name in _BY_RANK if result.get(name)]

@@ -61,9 +61,11 @@ def parse_settings(items: list[str] | None) -> dict[str, Any]:
     return settings
 
 
-def changed_env(scenario: str, env: Mapping[str, Any], items: list[str] | None) -> Mapping[str, Any]:
+def changed_env(
+    scenario: str, env: Mapping[str, Any], items: list[str] | None, kind: type[Recipe] = Recipe
+) -> Mapping[str, Any]:
     """A scenario's settings after `--set`."""
-    validate = partial(Recipe.settings_of, scenario)
+    validate = partial(kind.settings_of, scenario)
     for key, value in parse_settings(items).items():
         env = with_setting(env, tuple(key.removeprefix("env.").split(".")), value, validate)
     return validate(env).model_dump(mode="json")

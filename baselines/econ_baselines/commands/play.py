@@ -35,7 +35,7 @@ def play(
         raise ValueError(f"--out {out}: should be the name of a .gif file")
     if is_s3(run) or Path(run).expanduser().exists():
         policy = econ_baselines.load_policy(run, checkpoint, options.s3_options(endpoint=s3_endpoint))
-        env = options.changed_env(policy.recipe.scenario, policy.recipe.env, settings)
+        env = options.changed_env(policy.recipe.scenario, policy.recipe.env, settings, type(policy.recipe))
         batch = policy.make_batch(1, seed, **env)
         policy.seed(seed)
         pictures = _episode(batch, policy.act, frames)

@@ -30,6 +30,9 @@ def train(
     profile: Annotated[
         bool, Option("--profile", envvar="IS_PROFILER_ON", help="Profile rollouts and training.")
     ] = False,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler, for a learner that can use one.")
+    ] = None,
     imports: options.Imports = None,
     s3_endpoint: options.Endpoint = None,
     s3_kms_key: Annotated[
@@ -63,6 +66,7 @@ def train(
             resume=resume,
             profile=profile,
             s3=s3,
+            cluster=cluster,
             on_round=lambda steps, total: bar.update(task, completed=min(steps, total), total=total),
         )
     if outcome.profile:

@@ -94,9 +94,10 @@ def with_setting(env: Values, path: Keys, value: Any, validate: Callable[[Values
 
 
 def _validated(kind: type[Recipe], values: Values) -> Recipe:
-    recipe = kind(**values)
-    env = kind.settings_of(recipe.scenario, recipe.env).model_dump(mode="json")
-    return recipe.model_copy(update={"env": env})
+    scenario = str(values.get("scenario", kind.model_fields["scenario"].default))
+    env = kind.settings_of(scenario, values.get("env") or {}).model_dump(mode="json")
+    complete: Values = {**values, "env": env}
+    return kind(**complete)
 
 
 def _assigned(values: Any, path: Keys, value: Any) -> Any:

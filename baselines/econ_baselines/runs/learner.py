@@ -45,3 +45,7 @@ class Learner(ABC):
         It may create `folder` and keep files there, which travel with the run.
         """
         return nullcontext()
+
+    def use_cluster(self, address: str) -> None:
+        """Work on a Dask cluster. No recipe holds the address, so a stored run never names a host."""
+        raise ValueError("--cluster: this learner runs on one machine only")

@@ -13,7 +13,10 @@ from econ_envs.core.settings import Settings
 
 
 class Recipe(Settings):
-    """All that it takes to repeat a run. A subclass's module imports without the learner's libraries."""
+    """All that it takes to repeat a run. A subclass's module imports without the learner's libraries.
+
+    Stored runs lack any key that is added later, so its default must mean what they did.
+    """
 
     learner: str
     """A built-in learner's name, or `package.module:RecipeClass`."""
@@ -61,3 +64,9 @@ class Recipe(Settings):
     @abstractmethod
     def make_policy(self, state: Mapping[str, np.ndarray]) -> Any:
         """The policy in a learner's `state()`."""
+
+    def evaluate(self, policy: Any, n_worlds: int, seed: int, /, **env: Any) -> dict[str, Any]:
+        """What `econ evaluate` prints for that policy, in a scenario with the settings `env`."""
+        from econ_baselines import evaluation
+
+        return evaluation.evaluate(policy, n_worlds, seed, **env)

@@ -44,6 +44,7 @@ def train(
     resume: bool = False,
     profile: bool = False,
     s3: S3Options | None = None,
+    cluster: str | None = None,
     on_round: Callable[[int, int], None] = lambda steps, total_steps: None,
 ) -> Outcome:
     """Train as `econ train` does. `recipe` is a built-in name, a file or a mapping; `settings` is `--set`."""
@@ -58,6 +59,8 @@ def train(
             mirror.pull(names)
         start = fresh or resumed(folder, request)
         loop = _prepare(start, folder, Profiler(profile), mirror)
+        if cluster is not None:
+            loop.learner.use_cluster(cluster)
         done = loop.ending() and loop.progress.evaluated and not start.changes and LAST in folder.names()
         if done:
             log.info("The run had finished already")
