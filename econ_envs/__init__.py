@@ -1,6 +1,13 @@
 """Fast economic gridworlds for multi-agent reinforcement learning."""
 
-from econ_envs import foundation, gather_trade_build_v0, one_step_economy_v0
+from econ_envs import (
+    commons_v0,
+    foundation,
+    gather_trade_build_v0,
+    migration_v0,
+    one_step_economy_v0,
+    public_works_v0,
+)
 from econ_envs.adapters import env, parallel_env
 from econ_envs.compiler.rule import rule
 from econ_envs.core.batch import Batch
@@ -26,13 +33,16 @@ __all__ = [
     "VisionSettings",
     "World",
     "WorldEditor",
+    "commons_v0",
     "env",
     "foundation",
     "from_foundation",
     "gather_trade_build_v0",
     "make_batch",
+    "migration_v0",
     "one_step_economy_v0",
     "parallel_env",
+    "public_works_v0",
     "register",
     "rule",
     "scenario_settings",
@@ -41,3 +51,6 @@ __all__ = [
 
 register("gather_trade_build_v0", gather_trade_build_v0.Settings)
 register("one_step_economy_v0", one_step_economy_v0.Settings)
+register("commons_v0", commons_v0.Settings)
+register("public_works_v0", public_works_v0.Settings)
+register("migration_v0", migration_v0.Settings)

@@ -10,9 +10,12 @@ rewarded for coin less labour, and the planner for equality times productivity.
 from typing import Any
 
 from econ_envs import adapters
+from econ_envs.core.batch import Batch
 from econ_envs.scenarios.gather_trade_build import GatherTradeBuild as Settings
+from econ_envs.scripted.builders import GatherTradeBuildScript, TaxOptions
+from econ_envs.scripted.script import Script
 
-__all__ = ["Settings", "env", "parallel_env"]
+__all__ = ["Settings", "env", "parallel_env", "scripted"]
 
 
 def parallel_env(**settings: Any) -> adapters.ParallelEconomy:
@@ -21,3 +24,8 @@ def parallel_env(**settings: Any) -> adapters.ParallelEconomy:
 
 def env(**settings: Any) -> adapters.AecEconomy:
     return adapters.env(Settings, **settings)
+
+
+def scripted(batch: Batch, **options: Any) -> Script:
+    """A yardstick: call it for the actions of all roles. Nobody trades. The one option is `tax_rate`."""
+    return GatherTradeBuildScript(batch, TaxOptions(**options))

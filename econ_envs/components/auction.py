@@ -1,6 +1,8 @@
 """The market: a continuous double auction of single units at whole prices."""
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Self
 
 import numpy as np
 from pydantic import Field
@@ -34,6 +36,14 @@ class Auction(Component):
 
     name = "ContinuousDoubleAuction"
     settings: AuctionSettings = AuctionSettings()
+    buyers: tuple[str, ...] | None = None
+    sellers: tuple[str, ...] | None = None
+
+    def between(self, *, buyers: Sequence[str], sellers: Sequence[str]) -> Self:
+        """A copy in which only these roles may bid, and only those may ask."""
+        market = copy.copy(self)
+        market.buyers, market.sellers = tuple(buyers), tuple(sellers)
+        return market
 
     def setup(self, world: World) -> None:
         settings, slots = self.settings, self.agents.slots
@@ -55,7 +65,8 @@ class Auction(Component):
         self.n_trades = world.array(dtype=np.int64)
 
         heads = [f"{side} {name}" for name in self.names for side in ("buy", "sell")]
-        self.choice, self.allowed = world.mobile.heads(heads, [f"at {price}" for price in range(self.prices)])
+        prices = [f"at {price}" for price in range(self.prices)]
+        self.choice, self.allowed = world.mobile.heads(heads, prices, [self.buyers, self.sellers] * goods)
         self.market = MarketView(world, self.book, self.history, self.names, self.max_orders)
 
     @rule

@@ -43,6 +43,10 @@ class Gather(Component):
 
     @rule
     def arrive(self) -> None:
+        self._draw_skills()
+
+    @rule
+    def _draw_skills(self) -> None:
         for i in range(self.agents.slots):
             if self.agents.arrived[i] and (self.pareto or self.lognormal):
                 first, second = (
@@ -70,14 +74,24 @@ class Gather(Component):
                 row, col = grid.cell_of(i)
                 if self.choice[i]:
                     to_row, to_col = row + _ROW_STEP[self.choice[i] - 1], col + _COL_STEP[self.choice[i] - 1]
-                    if grid.is_open(i, to_row, to_col):
+                    if self.may_enter(i, to_row, to_col):
                         row, col = to_row, to_col
                         grid.move(i, row, col)
-                        self.agents.labor[i] += self.move_labor * grid.effort[grid.kind[row, col]]
+                        self.exert(i, grid.effort[grid.kind[row, col]])
                 if grid.amount[row, col] > 0 and grid.good_at(row, col) >= 0 and self.may_collect(i):
                     grid.amount[row, col] -= 1
-                    self.agents.goods[i, grid.good_at(row, col)] += 1 + (self.luck[i] < self.bonus_chance[i])
+                    self.receive(i, grid.good_at(row, col), 1 + (self.luck[i] < self.bonus_chance[i]))
                     self.agents.labor[i] += self.collect_labor
+
+    @rule
+    def may_enter(self, agent: int, row: int, col: int) -> bool:
+        """For subclasses: whether an agent can step onto a cell beside it."""
+        return self.grid.is_open(agent, row, col)
+
+    @rule
+    def exert(self, agent: int, effort: float) -> None:
+        """For subclasses: what a step onto ground of this effort costs."""
+        self.agents.labor[agent] += self.move_labor * effort
 
     @rule
     def may_collect(self, agent: int) -> bool:
@@ -85,9 +99,18 @@ class Gather(Component):
         return True
 
     @rule
+    def receive(self, agent: int, good: int, units: int) -> None:
+        """For subclasses: what becomes of the units collected."""
+        self.agents.goods[agent, good] += units
+
+    @rule
     def observe(self) -> None:
+        self._observe_moves()
+
+    @rule
+    def _observe_moves(self) -> None:
         for i in range(self.agents.slots):
             row, col = self.grid.cell_of(i)
             for move in range(4):
-                self.allowed[i, move] = self.grid.is_open(i, row + _ROW_STEP[move], col + _COL_STEP[move])
+                self.allowed[i, move] = self.may_enter(i, row + _ROW_STEP[move], col + _COL_STEP[move])
             self.sees_bonus[i] = self.bonus_chance[i]

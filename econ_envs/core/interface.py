@@ -131,16 +131,27 @@ class Interface:
         choice, allowed = self.heads([name], choices)
         return choice[:, :, 0], allowed[:, :, 0]
 
-    def heads(self, names: Sequence[str], choices: Sequence[str]) -> tuple[Any, Any]:
-        """Declare several decisions with the same choices. Both arrays gain an axis for them, third."""
+    def heads(
+        self,
+        names: Sequence[str],
+        choices: Sequence[str],
+        roles: Sequence[tuple[str, ...] | None] | None = None,
+    ) -> tuple[Any, Any]:
+        """Declare several decisions with the same choices. Both arrays gain an axis for them, third.
+
+        `roles` says who gets each one, where that is not everyone whom the component serves.
+        """
         if not choices or isinstance(choices, str):
             raise ValueError("a head needs a list of the names of its choices")
         first, start = len(self.all_heads), self._mask_end()
-        for name in names:
+        for name, takers in zip(names, roles or [None] * len(names), strict=True):
+            for role in takers or ():
+                self.world.role(role)
             if any(head.name == name for head in self.all_heads):
                 raise ValueError(f"the action head {name!r} is declared twice")
             place = self._mask_end() + self.multi_action
-            self.all_heads.append(Head(len(self.all_heads), name, tuple(choices), place, self._roles()))
+            head = Head(len(self.all_heads), name, tuple(choices), place, takers or self._roles())
+            self.all_heads.append(head)
         shape = (len(names), len(choices) + self.multi_action)
         if self.plan is None:
             choice = self.world.buffer((self.slots, len(names)), np.int32)

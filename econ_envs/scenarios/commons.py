@@ -1,0 +1,57 @@
+"""The commons: workers harvest a wood that regrows only from what they leave."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from econ_envs.components import Landscape, Utility, UtilitySettings, WelfareSettings, social_welfare
+from econ_envs.components.harvest import Harvest, HarvestSettings
+from econ_envs.components.harvest_fee import HarvestFee
+from econ_envs.components.quota import Quota
+from econ_envs.components.stock import Stock, StockSettings
+from econ_envs.core.economy import MAX_AGENTS, Economy, Role, Scenario, VisionSettings
+from econ_envs.layouts import AnyLayout, MapLayout
+from econ_envs.scenarios.gather_trade_build import WATER, WOOD
+from econ_envs.scenarios.parts import room_for_sources
+
+
+class Commons(Scenario):
+    """There is a planner if it sets the fee, the quota or both."""
+
+    max_cycles: int = Field(500, ge=1, le=10**9)
+    """Steps in an episode."""
+    n_workers: int = Field(6, ge=1, le=MAX_AGENTS)
+    """Workers, who start on random cells."""
+    layout: AnyLayout = MapLayout(file="ring_wood")
+    """A built-in name, the path of a map file, or a generator's settings. `W` is a tree and `@` is water."""
+    period: int = Field(50, ge=1, le=10**9)
+    """Steps between the planner's decisions, and over which the quota counts."""
+    fee: Annotated[float, Field(ge=0, le=1)] | Literal["planner"] = "planner"
+    """The share of each harvest's pay that is taken and paid back to all, or "planner"."""
+    quota: Annotated[int, Field(ge=0)] | Literal["planner"] | None = "planner"
+    """The units that each worker may take in a period, None for no limit, or "planner"."""
+    vision: VisionSettings = VisionSettings(radius=4)
+    harvest: HarvestSettings = HarvestSettings()
+    stock: StockSettings = StockSettings()
+    utility: UtilitySettings = UtilitySettings()
+    welfare: WelfareSettings = WelfareSettings()
+
+    def economy(self) -> Economy:
+        height, width = self.layout.terrain().shape
+        return Economy(
+            roles=[Role("worker", self.n_workers)],
+            goods=[WOOD],
+            landmarks=[WATER],
+            map_shape=(height, width),
+            max_sources=room_for_sources(self.layout, WOOD),
+            vision=self.vision,
+            components=[
+                Landscape(self.layout),
+                Harvest(self.harvest),
+                HarvestFee(self.fee, self.period),
+                Quota(self.quota, self.period),
+                Stock(self.stock),
+                Utility(self.utility),
+                social_welfare(self.welfare),
+            ],
+        )

@@ -1,0 +1,118 @@
+"""Migration: gatherers, builders and traders, who come if admitted and leave if they do badly."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from econ_envs.components import (
+    Auction,
+    AuctionSettings,
+    Build,
+    BuildSettings,
+    GatherSettings,
+    Landscape,
+    Regrowth,
+    RegrowthSettings,
+    TaxSettings,
+    Utility,
+    UtilitySettings,
+    WelfareSettings,
+    income_tax,
+    social_welfare,
+)
+from econ_envs.components.admission import Admission
+from econ_envs.components.decay import Decay
+from econ_envs.components.emigration import Emigration
+from econ_envs.components.forage import Forage
+from econ_envs.components.foreign_trade import ForeignTrade, ForeignTradeSettings
+from econ_envs.components.headcount import Headcount
+from econ_envs.core.economy import MAX_AGENTS, Economy, Role, Scenario, VisionSettings
+from econ_envs.core.settings import Settings
+from econ_envs.layouts import AnyLayout, MapLayout
+from econ_envs.scenarios.gather_trade_build import STONE, WATER, WOOD
+from econ_envs.scenarios.parts import SOLD_HOUSE, room_for_sources
+
+GATHERER, BUILDER, TRADER = "gatherer", "builder", "trader"
+
+
+class RoleSettings(Settings):
+    count: int = Field(1, ge=1, le=MAX_AGENTS)
+    """How many start each episode."""
+    capacity: int = Field(2, ge=1, le=MAX_AGENTS)
+    """How many may be present at once."""
+    max_arrivals: int = Field(15, ge=0, le=MAX_AGENTS)
+    """How many may come in one episode."""
+    outside_income: float = Field(10, ge=0, le=1e12)
+    """What one could gain elsewhere in a period. A builder's is multiplied by its skill."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.capacity < self.count:
+            raise ValueError(f"capacity={self.capacity} is below count={self.count}")
+        return self
+
+
+class Migration(Scenario):
+    """There is a planner if it sets the tax, admission or both."""
+
+    max_cycles: int = Field(500, ge=1, le=10**9)
+    """Steps in an episode."""
+    gatherers: RoleSettings = RoleSettings(count=3, capacity=6, outside_income=20)
+    """They walk, collect and sell."""
+    builders: RoleSettings = RoleSettings(count=2, capacity=4, outside_income=50)
+    """They walk, buy and build."""
+    traders: RoleSettings = RoleSettings(count=1, capacity=2, outside_income=10)
+    """They stay where they are, and buy, sell, export and import."""
+    layout: AnyLayout = MapLayout(file="frontier")
+    """A built-in name, the path of a map file, or a generator's settings."""
+    starting_coin: float = Field(20, ge=0, le=1e12)
+    """What each agent brings."""
+    admission: Annotated[int, Field(ge=0, le=MAX_AGENTS)] | Literal["planner"] = "planner"
+    """The places for newcomers of each role in a period, or "planner"."""
+    arrival_chance: float = Field(0.1, ge=0, le=1)
+    """The chance in each step, for each role, that a newcomer applies."""
+    leave_chance: float = Field(0.5, ge=0, le=1)
+    """The chance that one who gained less than its outside income in a period then leaves."""
+    population_weight: float = Field(1, ge=0, le=1)
+    """At 0 the planner cares for welfare per head, and at 1 for that times the population."""
+    house_decay: int = Field(10, ge=1, le=10**9)
+    """Steps in which a house loses one of its 4 points of health."""
+    vision: VisionSettings = VisionSettings(radius=4)
+    gather: GatherSettings = GatherSettings(move_labor=0.5, collect_labor=0.5)
+    build: BuildSettings = BuildSettings(payment=15, labor=2)
+    auction: AuctionSettings = AuctionSettings(order_duration=20, max_orders=3)
+    foreign_trade: ForeignTradeSettings = ForeignTradeSettings()
+    tax: TaxSettings = TaxSettings(period=50, usd_scaling=2000, rate_step=0.1)
+    """Its period is also that of admission, and of the decision to leave."""
+    regrowth: RegrowthSettings = RegrowthSettings(probability=0.02)
+    utility: UtilitySettings = UtilitySettings()
+    welfare: WelfareSettings = WelfareSettings()
+
+    def economy(self) -> Economy:
+        roles = {GATHERER: self.gatherers, BUILDER: self.builders, TRADER: self.traders}
+        outside_incomes = {name: role.outside_income for name, role in roles.items()}
+        height, width = self.layout.terrain().shape
+        return Economy(
+            roles=[Role(name, role.count, role.max_arrivals, role.capacity) for name, role in roles.items()],
+            goods=[STONE, WOOD],
+            landmarks=[SOLD_HOUSE, WATER],
+            map_shape=(height, width),
+            max_sources=room_for_sources(self.layout, STONE, WOOD),
+            starting_coin=self.starting_coin,
+            vision=self.vision,
+            components=[
+                Landscape(self.layout),
+                Build(self.build, roles=[BUILDER]),
+                Auction(self.auction).between(buyers=[BUILDER, TRADER], sellers=[GATHERER, TRADER]),
+                ForeignTrade(self.foreign_trade, roles=[TRADER]),
+                Forage(self.gather, walkers=[GATHERER, BUILDER], collector=GATHERER),
+                income_tax(self.tax),
+                Emigration(outside_incomes, self.leave_chance, self.tax.period),
+                Admission(self.admission, self.arrival_chance, self.tax.period),
+                Decay(SOLD_HOUSE.name, self.house_decay),
+                Regrowth(self.regrowth),
+                Utility(self.utility),
+                social_welfare(self.welfare),
+                Headcount(self.population_weight),
+            ],
+        )

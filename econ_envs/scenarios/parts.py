@@ -1,0 +1,17 @@
+"""What the small gridworlds share."""
+
+import numpy as np
+
+from econ_envs.core.economy import Good, Landmark
+from econ_envs.layouts import Layout
+
+SPARE_SOURCES = 32  # room for those that users place during an episode
+SOLD_HOUSE = Landmark("House", "public", health=4, color="#d9a08c")
+"""A house that its builder has sold: anyone may cross it, and it ages."""
+
+
+def room_for_sources(layout: Layout, *goods: Good) -> int | None:
+    """An economy's `max_sources`."""
+    if not layout.is_fixed:
+        return None
+    return int(np.isin(layout.terrain(), [str(good.symbol) for good in goods]).sum()) + SPARE_SOURCES

@@ -1,0 +1,109 @@
+"""Public works: a river and rough ground part the goods from the building land."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from econ_envs.components import (
+    Build,
+    BuildSettings,
+    Government,
+    GovernmentSettings,
+    Landscape,
+    Regrowth,
+    RegrowthSettings,
+    TaxSettings,
+    Utility,
+    UtilitySettings,
+    WelfareSettings,
+    income_tax,
+    social_welfare,
+)
+from econ_envs.components.decay import Decay
+from econ_envs.components.haul import Haul, HaulSettings
+from econ_envs.components.works import Site, Works, WorksSettings
+from econ_envs.core.economy import MAX_AGENTS, Economy, Landmark, Role, Scenario, VisionSettings
+from econ_envs.layouts import AnyLayout, MapLayout
+from econ_envs.scenarios.gather_trade_build import STONE, WATER, WOOD
+from econ_envs.scenarios.parts import SOLD_HOUSE, room_for_sources
+
+BRIDGE = Landmark("Bridge", health=4, color="#7a4a21")
+ROAD = Landmark("Road", health=4, color="#e6c36a")
+BRIDGE_SITE, ROAD_SITE, ROUGH = "=", "+", "^"
+MAX_SITES = 64
+
+
+class PublicWorks(Scenario):
+    """There is no market, because goods would cross the river through it."""
+
+    max_cycles: int = Field(500, ge=1, le=10**9)
+    """Steps in an episode."""
+    n_workers: int = Field(4, ge=1, le=MAX_AGENTS)
+    """Workers, who start on random cells."""
+    layout: AnyLayout = MapLayout(file="river_valley")
+    """A built-in name or a map file. `^` is rough ground, `=` a bridge's site, and `+` a road's."""
+    rough_effort: int = Field(3, ge=1, le=1000)
+    """A move onto rough ground takes this many steps, and this many times the labour."""
+    house_decay: int = Field(20, ge=1, le=10**9)
+    """Steps in which a house loses one of its 4 points of health."""
+    vision: VisionSettings = VisionSettings(radius=4)
+    haul: HaulSettings = HaulSettings()
+    build: BuildSettings = BuildSettings(labor=2)
+    works: WorksSettings = WorksSettings()
+    tax: TaxSettings = TaxSettings(period=50, usd_scaling=2000, rate_step=0.1, rebate=False)
+    """Its period is also that of the works. It pays off their debt first, whatever `rebate` says."""
+    regrowth: RegrowthSettings = RegrowthSettings(probability=0.05)
+    utility: UtilitySettings = UtilitySettings()
+    welfare: WelfareSettings = WelfareSettings()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if type(self.layout) is not MapLayout:
+            raise ValueError("layout must be a drawn map, because its sites are the planner's actions")
+        if not 1 <= (sites := len(self.sites())) <= MAX_SITES:
+            raise ValueError(
+                f"the map needs 1 to {MAX_SITES} patches of {BRIDGE_SITE} or {ROAD_SITE}, not {sites}"
+            )
+        return self
+
+    def sites(self) -> list[Site]:
+        """Each patch of touching site cells is one site. Bridges come first, each kind in reading order."""
+        from scipy import ndimage  # slow to import
+
+        kinds = (
+            (BRIDGE_SITE, WATER.name, BRIDGE.name, self.works.bridge_cost),
+            (ROAD_SITE, "Rough", ROAD.name, self.works.road_cost),
+        )
+        sites = []
+        for symbol, ground, work, cost in kinds:
+            patches, _ = ndimage.label(self.layout.terrain() == symbol)
+            for number, axes in ndimage.value_indices(patches, ignore_value=0).items():
+                cells = np.transpose(axes).tolist()
+                sites.append(Site(f"{work.lower()} {number - 1}", cells, ground, work, cost * len(cells)))
+        return sites
+
+    def economy(self) -> Economy:
+        terrain, period = self.layout.terrain(), self.tax.period
+        unbuilt = str.maketrans({BRIDGE_SITE: WATER.symbol, ROAD_SITE: ROUGH})
+        rough = Landmark("Rough", effort=self.rough_effort, symbol=ROUGH, color="#cfd2b4")
+        return Economy(
+            roles=[Role("worker", self.n_workers)],
+            goods=[STONE, WOOD],
+            landmarks=[SOLD_HOUSE, WATER, rough, BRIDGE, ROAD],
+            map_shape=(terrain.shape[0], terrain.shape[1]),
+            max_sources=room_for_sources(self.layout, STONE, WOOD),
+            vision=self.vision,
+            components=[
+                Landscape(MapLayout(rows=tuple("".join(row).translate(unbuilt) for row in terrain))),
+                Build(self.build),
+                Haul(self.haul),
+                income_tax(self.tax.model_copy(update={"rebate": False})),
+                Government(GovernmentSettings(period=period)),
+                Works(self.works, self.sites(), period),
+                Decay(SOLD_HOUSE.name, self.house_decay),
+                Regrowth(self.regrowth),
+                Utility(self.utility),
+                social_welfare(self.welfare),
+            ],
+        )
