@@ -1,0 +1,42 @@
+# `make run` and `make test` each do all their own set-up, in .venv.
+PYTHON ?= python3
+EXTRAS ?= train,s3,cluster,dev
+SEED ?= 0
+OUT := runs/$(shell date +%Y%m%d-%H%M%S)
+
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+comma := ,
+installed = .venv/installed-$(subst $(comma),-,$(1))
+
+.PHONY: run test lint test-bounds test-gpu
+
+run: $(call installed,train)
+	$(BIN)/econ train ppo --out $(OUT) --set seed=$(SEED)
+	$(BIN)/econ evaluate $(OUT)
+	$(BIN)/econ play $(OUT) --out $(OUT)/economy.gif
+
+test: $(call installed,$(EXTRAS))
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: $(call installed,$(EXTRAS))
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The rules again, compiled with a check on every index.
+test-bounds: $(call installed,$(EXTRAS))
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/engine/test_properties.py tests/engine/test_bounds.py tests/foundation/test_replay.py
+
+# For a machine with an NVIDIA GPU: equality with the CPU, then speed.
+test-gpu: $(call installed,train$(comma)cuda$(comma)dev)
+	ECON_TEST_GPU=1 $(BIN)/pytest tests/cuda
+	$(BIN)/econ bench --only cuda
+
+# torch goes first, so that nothing else chooses its build.
+.venv/installed-%: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(PIP) torch==2.13.0
+	$(PIP) --editable ".[$(subst -,$(comma),$*)]"
+	touch $@

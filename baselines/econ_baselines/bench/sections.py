@@ -1,0 +1,187 @@
+"""What `econ bench` measures. A rate is in world-steps a second unless its name says otherwise."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from econ_baselines.bench.rival import foundation
+from econ_baselines.bench.timing import (
+    DEFAULT,
+    Workload,
+    stepping,
+    stepping_one_env,
+    take_turns,
+    writing_observations,
+)
+from econ_envs import make_batch, scenarios_available
+from econ_envs.layouts import MapLayout
+
+Figures = dict[str, float]
+EPISODE = 1000
+FIRST_STEP = f"""
+import econ_envs
+batch = econ_envs.make_batch({DEFAULT!r}, n_worlds=256, seed=0)
+batch.reset()
+batch.step(batch.sample_actions())
+"""
+
+
+@dataclass(frozen=True)
+class Options:
+    seconds: float
+    """About how long each comparison lasts."""
+    foundation_python: Path | None
+
+
+def speed(options: Options) -> Figures:
+    """The default economy on one thread, against Foundation and against merely writing the observations."""
+    batch = make_batch(DEFAULT, 256, seed=0)
+    workloads = {
+        "batch_256": stepping(batch, EPISODE),
+        "parallel_env": stepping_one_env(),
+        "writing_observations": writing_observations(batch, EPISODE),
+    }
+    with foundation(options.foundation_python) as rival:
+        rates = take_turns(workloads | ({"foundation": rival} if rival else {}), options.seconds)
+    figures = rates | {"batch_256_over_writing": rates["batch_256"] / rates["writing_observations"]}
+    for name in ("batch_256", "parallel_env") if rival else ():
+        figures[f"{name}_over_foundation"] = rates[name] / rates["foundation"]
+    return figures
+
+
+def large_batch(options: Options) -> Figures:
+    """16,384 worlds against 256, over the same first steps of an episode."""
+    small, large = (make_batch(DEFAULT, n_worlds, seed=0) for n_worlds in (256, 16_384))
+    workloads = {f"batch_{batch.n_worlds}": stepping(batch, 60, with_reset=False) for batch in (small, large)}
+    rates = take_turns(workloads, options.seconds)
+    return rates | {
+        "large_over_small": rates["batch_16384"] / rates["batch_256"],
+        "state_bytes": large.state_bytes,
+    }
+
+
+def threads(options: Options) -> Figures:
+    """4,096 worlds on one thread, on two, and halved between two processes."""
+    batches = {
+        name: make_batch(DEFAULT, 4096, seed=0, threads=n)
+        for n, name in ((1, "one_thread"), (2, "two_threads"))
+    }
+    workloads = {
+        name: stepping(batch, 100, with_reset=False, wall_clock=True) for name, batch in batches.items()
+    }
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn) as first, ProcessPoolExecutor(1, spawn) as second:
+
+        def two_processes() -> float:
+            return sum(half.result() for half in [first.submit(_run_half), second.submit(_run_half)])
+
+        rates = take_turns(workloads | {"two_processes": two_processes}, options.seconds)
+    both = rates["two_threads"]
+    return rates | {
+        "two_threads_over_one": both / rates["one_thread"],
+        "threads_over_processes": both / rates["two_processes"],
+    }
+
+
+def population(options: Options) -> Figures:
+    """Nanoseconds for each agent-step, with compact observations, on the default map repeated to equal density."""
+    tile, workloads = MapLayout(file="open_quadrant").terrain(), {}
+    for workers in (4, 40, 400, 4000):
+        side = round(len(tile) * (workers / 4) ** 0.5)
+        cells = np.tile(tile, (side // len(tile) + 1,) * 2)[:side, :side]
+        layout = MapLayout(rows=tuple(map("".join, cells)))
+        batch = make_batch(
+            DEFAULT,
+            max(1, 1024 // workers),
+            seed=0,
+            n_workers=workers,
+            layout=layout,
+            start="random",
+            observation="compact",
+        )
+        workloads[str(workers)] = stepping(batch, EPISODE // 2, with_reset=False)
+    rates = take_turns(workloads, options.seconds)
+    times = {f"ns_with_{workers}_workers": 1e9 / rate / int(workers) for workers, rate in rates.items()}
+    return times | {"slowest_over_4_workers": max(times.values()) / times["ns_with_4_workers"]}
+
+
+def scenarios(options: Options) -> Figures:
+    """Agent-steps a second in 256 worlds of each scenario, counting the mobile agents present."""
+    workloads, agents = {}, {}
+    for name in scenarios_available():
+        batch = make_batch(name, 256, seed=0)
+        agents[name] = _mean_population(name)
+        workloads[name] = stepping(batch, max(20, min(EPISODE, batch.max_cycles)))
+    rates = {name: rate * agents[name] for name, rate in take_turns(workloads, options.seconds).items()}
+    return rates | {
+        f"{name}_over_default": rate / rates[DEFAULT] for name, rate in rates.items() if name != DEFAULT
+    }
+
+
+def training(options: Options) -> Figures:
+    """Samples a second of `econ train ppo` and of stock MaskablePPO, with the same network, batch and epochs."""
+    from econ_baselines.sb3.speed import training_speed
+
+    return training_speed(options.seconds)
+
+
+def startup(options: Options) -> Figures:
+    """Seconds from starting Python to the end of the first step."""
+    figures = {}
+    with TemporaryDirectory() as compiled:
+        for name in ("cold_seconds", "cached_seconds"):
+            start = time.perf_counter()
+            subprocess.run(
+                [sys.executable, "-c", FIRST_STEP], env=os.environ | {"NUMBA_CACHE_DIR": compiled}, check=True
+            )
+            figures[name] = time.perf_counter() - start
+    return figures
+
+
+def cuda(options: Options) -> Figures:
+    """The GPU against one CPU thread."""
+    sizes = ("cuda", 4096), ("cuda", 65_536), ("cpu", 256)
+    batches = {
+        f"{device}_{n_worlds}": make_batch(DEFAULT, n_worlds, seed=0, device=device)
+        for device, n_worlds in sizes
+    }
+    workloads = {
+        name: stepping(batch, 200, with_reset=False, wall_clock=True) for name, batch in batches.items()
+    }
+    rates = take_turns(workloads, options.seconds)
+    return rates | {"cuda_over_cpu": rates["cuda_65536"] / rates["cpu_256"]}
+
+
+SECTIONS: dict[str, Callable[[Options], Figures]] = {
+    section.__name__: section
+    for section in (speed, large_batch, threads, population, scenarios, training, startup, cuda)
+}
+
+
+@cache
+def _half() -> Workload:
+    return stepping(make_batch(DEFAULT, 2048, seed=0), 100, with_reset=False, wall_clock=True)
+
+
+def _run_half() -> float:
+    return _half()()
+
+
+def _mean_population(name: str) -> float:
+    """Over an episode of random play."""
+    batch, counts = make_batch(name, 16, seed=0), []
+    batch.reset()
+    while not batch.done.any() and len(counts) < EPISODE:
+        counts.append(sum(batch.active[role].sum(axis=1).mean() for role in batch.slots))
+        batch.step(batch.sample_actions())
+    return float(np.mean(counts))

@@ -1,0 +1,85 @@
+"""Workloads, and a fair way to compare them on a machine whose speed drifts."""
+
+import time
+from collections.abc import Callable, Mapping
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+import econ_envs
+
+DEFAULT = "gather_trade_build_v0"
+MIN_ROUNDS = 3
+Workload = Callable[[], float]
+"""Does a slice of work, and returns its rate."""
+
+
+def take_turns(workloads: Mapping[str, Workload], seconds: float) -> dict[str, float]:
+    """The median rate of each workload, over rounds in which each runs once. A first round warms up."""
+    for workload in workloads.values():
+        workload()
+    rounds: list[dict[str, float]] = []
+    end = time.monotonic() + seconds
+    while len(rounds) < MIN_ROUNDS or time.monotonic() < end:
+        rounds.append({name: workload() for name, workload in workloads.items()})
+    return {name: median(rates[name] for rates in rounds) for name in workloads}
+
+
+def stepping(
+    batch: econ_envs.Batch, steps: int, *, with_reset: bool = True, wall_clock: bool = False
+) -> Workload:
+    """World-steps a second, from a reset, under random legal actions. Drawing them is part of the time."""
+    clock = time.perf_counter if wall_clock else time.process_time
+
+    def run() -> float:
+        start = clock()
+        batch.reset()
+        start = start if with_reset else clock()
+        for _ in range(steps):
+            if (done := batch.step(batch.sample_actions())[2]).any():
+                batch.reset(worlds=done)
+        return batch.n_worlds * steps / (clock() - start)
+
+    return run
+
+
+def stepping_one_env() -> Workload:
+    """Steps a second of an episode through PettingZoo's dictionaries. Only `step` is timed, as for Foundation."""
+    env, rng = econ_envs.parallel_env(DEFAULT), np.random.default_rng(0)
+
+    def legal(mask: Any) -> Any:
+        return (
+            [legal(head) for head in mask]
+            if isinstance(mask, tuple)
+            else int(rng.choice(np.flatnonzero(mask)))
+        )
+
+    observations, _ = env.reset(seed=0)
+    script = []
+    while env.agents:
+        script.append({agent: legal(observations[agent]["action_mask"]) for agent in env.agents})
+        observations = env.step(script[-1])[0]
+
+    def run() -> float:
+        env.reset(seed=0)
+        start = time.process_time()
+        for actions in script:
+            env.step(actions)
+        return len(script) / (time.process_time() - start)
+
+    return run
+
+
+def writing_observations(batch: econ_envs.Batch, steps: int) -> Workload:
+    """World-steps a second if a step did nothing but fill as many bytes as its observations have."""
+    size = sum(array.nbytes for role in batch.reset().values() for array in role.values())
+    buffer = np.zeros(size, np.uint8)
+
+    def run() -> float:
+        start = time.process_time()
+        for step in range(steps):
+            buffer.fill(step % 256)
+        return batch.n_worlds * steps / (time.process_time() - start)
+
+    return run
