@@ -72,6 +72,7 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
         reported = before
         if self._occupancy != self._read_occupancy():
             self._call_the_roll()
+            self._seed_newcomers(before)
             reported = {role: before[role] | self._present[role] for role in before}
         observations, infos = self._pack(observed, reported)
         rewards = {}
@@ -197,6 +198,13 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
             self._present[self._roles[name]][name] = slot - self.batch.slots[self._roles[name]].start
         self.agents = [name for names in self._present.values() for name in names]
         self._occupancy = self._read_occupancy()
+
+    def _seed_newcomers(self, before: dict[str, dict[str, int]]) -> None:
+        """Nobody could seed their action spaces at the reset, so the episode's seed does."""
+        assert self.np_random is not None
+        for agent in self.agents:
+            if agent not in before[self._roles[agent]]:
+                self.action_space(agent).seed(int(self.np_random.integers(2**63)))
 
     def _read_occupancy(self) -> bytes:
         """A slot stays empty for a step before it is used again, so every arrival and departure changes this."""

@@ -56,7 +56,7 @@ class Build(Component):
 
         self.is_first = not any(isinstance(other, Build) for other in world.components)
         label = "build" if self.is_first else self.name.lower()
-        self.next_payment = world.parameter(f"{label}_payment", low=0, high=MAX_PAYMENT)
+        self.next_payment = world.parameter(f"{label}_payment", low=1e-9, high=MAX_PAYMENT)
         self.base_pay = world.array()
         self.skill, self.pay = world.array(slots), world.array(slots)
         self.dealt_skill = world.array(slots, fill=np.nan)  # replaces the draw of the next agent in a slot

@@ -48,8 +48,9 @@ class Turnover(Component):
 
     @rule
     def arrive(self) -> None:
-        agents = self.agents
-        for i in range(agents.slots):
+        """Nobody joins on an episode's last step."""
+        agents, running = self.agents, self.clock.time < self.clock.length and not self.clock.done
+        for i in range(agents.slots if running else 0):
             role = agents.role[i]
             vacant = not (agents.active[i] or agents.left[i])
             if agents.invited[role] > 0 and vacant and self.admitted[role] < self.most[role]:

@@ -33,9 +33,7 @@ def read_map(file: str | os.PathLike[str]) -> tuple[str, ...]:
 
 def parse_map(text: str) -> tuple[str, ...]:
     """The rows of a map's text. A space is a cell of land, so only empty lines at either end are dropped."""
-    return _checked(
-        re.split(r";[ \t]*[\r\n]+|;|\r\n|\n|\r", re.sub(r";\s*\Z|[\r\n]+\Z", "", text.lstrip("\r\n")))
-    )
+    return _checked(re.split(r";?(?:\r\n|\n|\r)|;", text.strip("\r\n").removesuffix(";")))
 
 
 def _checked(rows: Sequence[str]) -> tuple[str, ...]:

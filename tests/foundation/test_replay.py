@@ -29,7 +29,9 @@ def load(name):
 
 def assert_close(name, ours, theirs, tolerance):
     assert ours.shape == theirs.shape, name
-    wrong = ~(np.abs(ours - theirs) <= tolerance * np.maximum(1, np.abs(theirs))) & ~(np.isnan(ours) & np.isnan(theirs))
+    wrong = ~(np.abs(ours - theirs) <= tolerance * np.maximum(1, np.abs(theirs))) & ~(
+        np.isnan(ours) & np.isnan(theirs)
+    )
     assert not wrong.any(), f"{name} at {np.argwhere(wrong)[:1]}: {ours[wrong][0]}, not {theirs[wrong][0]}"
 
 

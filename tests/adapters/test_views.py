@@ -1,0 +1,109 @@
+"""Single-role views, the Gymnasium env and the vector env."""
+
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode
+from gymnasium.wrappers.vector import RecordEpisodeStatistics
+from pettingzoo.test import parallel_api_test, parallel_seed_test
+from stable_baselines3.common.env_checker import check_env as check_for_sb3
+from stage import GTB, assert_same
+
+import econ_envs
+from econ_envs.adapters import AgentView, RoleVectorEnv, RoleView
+
+RANDOM = {"worker": "random", "planner": "random"}
+
+
+def economy(**settings):
+    return econ_envs.parallel_env(GTB, **{"max_cycles": 20} | settings)
+
+
+@pytest.mark.parametrize("scenario", econ_envs.scenarios_available())
+@pytest.mark.parametrize("fixed_slots", [False, True])
+def test_role_views_pass_pettingzoos_checks(scenario, fixed_slots):
+    roles = econ_envs.make_batch(scenario).roles
+    for role in (roles[0], roles[-1]):
+
+        def view(role=role):
+            env = econ_envs.parallel_env(scenario, max_cycles=30)
+            return RoleView(env, role, dict.fromkeys(roles, "random"), fixed_slots=fixed_slots)
+
+        parallel_api_test(view(), num_cycles=30)
+        parallel_seed_test(view, num_cycles=30)
+
+
+@pytest.mark.parametrize("observation", ["structured", "flat"])
+def test_the_given_policy_plays_the_other_role(observation):
+    def highest_rates(seen):
+        return [np.flatnonzero(head)[-1] for head in seen["action_mask"]]
+
+    view = RoleView(economy(observation=observation), "worker", {"planner": highest_rates})
+    assert list(view.reset(seed=0)[0]) == view.agents == [f"worker_{n}" for n in range(4)]
+    view.step({})
+    assert view.env.metrics()["tax_rate_3"] == 1
+
+
+def test_fixed_slots_outlast_their_agents():
+    view = RoleView(economy(max_arrivals=2, max_workers=4), "worker", fixed_slots=True)
+    view.reset(seed=0)
+    view.env.world.remove_agent("worker_1")
+    observations, rewards, terminations, _, infos = view.step({"worker_1": 46})
+    assert infos["worker_1"] == {"active": False, "left": True}
+    assert not terminations["worker_1"] and rewards["worker_1"] == 0
+    assert not observations["worker_1"]["observation"]["flat"].any()
+    assert view.env.world.add_agent("worker") == "worker_4"
+    observations, *_, infos = view.step({})
+    assert infos["worker_1"]["active"] and len(view.agents) == 4
+    move = 46 + np.flatnonzero(observations["worker_1"]["action_mask"][46:])[0]
+    assert view.step({"worker_1": move})[1]["worker_1"] < 0
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # advice on image sizes and the like
+@pytest.mark.parametrize("observation", ["structured", "flat", "compact"])
+@pytest.mark.parametrize("agent", ["worker_1", "planner_0"])
+def test_agent_views_pass_gymnasiums_and_sb3s_checks(agent, observation):
+    view = AgentView(economy(observation=observation, render_mode="rgb_array"), agent, RANDOM)
+    check_env(view)
+    check_for_sb3(view)
+
+
+def test_a_planner_can_step_from_decision_to_decision():
+    view = AgentView(economy(max_cycles=300), "planner_0", RANDOM, decisions_only=True)
+    view.reset(seed=0)
+    steps = [view.step([5] * 7) for _ in range(3)]
+    assert [step[3] for step in steps] == [False, False, True]
+    assert sum(step[1] for step in steps) == pytest.approx(view.env.metrics()["welfare"])
+    assert view.env.metrics()["welfare"] > 0
+
+
+@pytest.mark.parametrize("mode", list(AutoresetMode))
+def test_the_vector_env_resets_by_its_mode(mode):
+    batch, twin = (econ_envs.make_batch(GTB, 2, max_cycles=3) for _ in range(2))
+    env = RecordEpisodeStatistics(RoleVectorEnv(batch, "worker", autoreset_mode=mode))
+    assert env.observation_space.contains(env.reset(seed=1)[0])
+    twin.reset(seed=1)
+    for _ in range(3):
+        observed, rewards, terminated, truncated, infos = env.step(np.full(8, 46))
+        last, earned, _ = twin.step({"worker": np.full((2, 4), 46)})
+        assert_same(rewards, earned["worker"].ravel())
+    assert truncated.all() and not terminated.any() and (infos["episode"]["l"] == 3).all()
+    final = infos["final_obs"][5]["flat"] if mode == AutoresetMode.SAME_STEP else observed["flat"][5]
+    assert_same(final, last["worker"]["flat"][1, 1])
+    if mode == AutoresetMode.NEXT_STEP:
+        observed, rewards, _, truncated, _ = env.step(np.full(8, 46))
+        assert not rewards.any() and not truncated.any()
+    if mode == AutoresetMode.DISABLED:
+        observed, _ = env.reset(options={"reset_mask": truncated})
+    assert_same(observed["flat"], twin.reset()["worker"]["flat"].reshape(8, -1))
+
+
+def test_the_vector_env_lets_a_policy_play_the_others():
+    batch = econ_envs.make_batch(GTB, 2)
+    env = RoleVectorEnv(batch, "planner", lambda observed: {"worker": np.full((2, 4), 46)})
+    first = env.reset(seed=0)[0]
+    kept = first["flat"].copy()
+    env.step(np.full((2, 7), 3))
+    assert batch.metrics()["tax_rate_0"].tolist() == [0.1, 0.1]
+    assert batch.agent_metrics()["labor"].sum() == 4
+    assert_same(first["flat"], kept)
