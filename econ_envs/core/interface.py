@@ -74,6 +74,7 @@ class Interface:
         self.families: dict[str, _Family] = {}
         self.agent_families: dict[str, _Family] = {}
         self.all_heads: list[Head] = []
+        self._declared: set[tuple[str, str]] = set()
         final = plan or self
         self.agent_width = _width(final.agent_families)
         self.own_width = _width(final.families)
@@ -147,8 +148,8 @@ class Interface:
         for name, takers in zip(names, roles or [None] * len(names), strict=True):
             for role in takers or ():
                 self.world.role(role)
-            if any(head.name == name for head in self.all_heads):
-                raise ValueError(f"the action head {name!r} is declared twice")
+            self._claim("action head", [name])
+            self._claim("action", [f"{name} {choice}".strip() for choice in choices])
             place = self._mask_end() + self.multi_action
             head = Head(len(self.all_heads), name, tuple(choices), place, takers or self._roles())
             self.all_heads.append(head)
@@ -204,13 +205,25 @@ class Interface:
     ) -> tuple[_Family | None, tuple[int, ...]]:
         if size is not None and (not isinstance(size, int | np.integer) or size < 1):
             raise ValueError(f"the size of the field {name!r} must be a whole number from 1, not {size!r}")
+        if isinstance(parts, str):
+            raise ValueError(f"the parts of the field {name!r} must be a list of names, not {parts!r}")
+        if np.ndim(scale) and np.shape(scale) != (len(parts or ()),):
+            raise ValueError(f"the field {name!r} needs one scale, or one for each of its parts")
         shape = (() if parts is None else (len(parts),)) + (() if size is None else (size,))
         name = f"{self.world.prefix}-{name}" if self.world.prefix else name
         if name in families:
             raise ValueError(f"the field {name!r} is declared twice")
         if shown and prod(shape):
             families[name] = _Family(name, tuple(parts or ()), size or 1, meaning, scale, self._roles())
+            kind = "field" if families is self.families else "per-agent field"
+            self._claim(kind, [field.name for field in families[name].fields(0)])
         return families.get(name), shape
+
+    def _claim(self, kind: str, names: list[str]) -> None:
+        for name in names:
+            if (kind, name) in self._declared:
+                raise ValueError(f"the {kind} {name!r} is declared twice")
+            self._declared.add((kind, name))
 
     def _spare(self, slots: int, shape: tuple[int, ...]) -> np.ndarray:
         """Room for one slot's entries, which all slots overwrite."""

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, NonNegativeInt
 
 from econ_envs.components import Landscape, Utility, UtilitySettings, WelfareSettings, social_welfare
 from econ_envs.components.harvest import Harvest, HarvestSettings
@@ -12,7 +12,9 @@ from econ_envs.components.stock import Stock, StockSettings
 from econ_envs.core.economy import MAX_AGENTS, Economy, Role, Scenario, VisionSettings
 from econ_envs.layouts import AnyLayout, MapLayout
 from econ_envs.scenarios.gather_trade_build import WATER, WOOD
-from econ_envs.scenarios.parts import room_for_sources
+from econ_envs.scenarios.parts import or_planner, room_for_sources
+
+Fee = Annotated[float, Field(ge=0, le=1)]
 
 
 class Commons(Scenario):
@@ -26,9 +28,9 @@ class Commons(Scenario):
     """A built-in name, the path of a map file, or a generator's settings. `W` is a tree and `@` is water."""
     period: int = Field(50, ge=1, le=10**9)
     """Steps between the planner's decisions, and over which the quota counts."""
-    fee: Annotated[float, Field(ge=0, le=1)] | Literal["planner"] = "planner"
+    fee: Annotated[Fee | Literal["planner"], or_planner("a share from 0 to 1")] = "planner"
     """The share of each harvest's pay that is taken and paid back to all, or "planner"."""
-    quota: Annotated[int, Field(ge=0)] | Literal["planner"] | None = "planner"
+    quota: Annotated[NonNegativeInt | Literal["planner"] | None, or_planner("a count, None")] = "planner"
     """The units that each worker may take in a period, None for no limit, or "planner"."""
     vision: VisionSettings = VisionSettings(radius=4)
     harvest: HarvestSettings = HarvestSettings()

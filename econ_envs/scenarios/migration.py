@@ -30,9 +30,10 @@ from econ_envs.core.economy import MAX_AGENTS, Economy, Role, Scenario, VisionSe
 from econ_envs.core.settings import Settings
 from econ_envs.layouts import AnyLayout, MapLayout
 from econ_envs.scenarios.gather_trade_build import STONE, WATER, WOOD
-from econ_envs.scenarios.parts import SOLD_HOUSE, room_for_sources
+from econ_envs.scenarios.parts import SOLD_HOUSE, or_planner, room_for_sources
 
 GATHERER, BUILDER, TRADER = "gatherer", "builder", "trader"
+Places = Annotated[int, Field(ge=0, le=MAX_AGENTS)]
 
 
 class RoleSettings(Settings):
@@ -67,7 +68,7 @@ class Migration(Scenario):
     """A built-in name, the path of a map file, or a generator's settings."""
     starting_coin: float = Field(20, ge=0, le=1e12)
     """What each agent brings."""
-    admission: Annotated[int, Field(ge=0, le=MAX_AGENTS)] | Literal["planner"] = "planner"
+    admission: Annotated[Places | Literal["planner"], or_planner(f"0 to {MAX_AGENTS:,} places")] = "planner"
     """The places for newcomers of each role in a period, or "planner"."""
     arrival_chance: float = Field(0.1, ge=0, le=1)
     """The chance in each step, for each role, that a newcomer applies."""

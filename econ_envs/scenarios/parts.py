@@ -1,6 +1,10 @@
 """What the small gridworlds share."""
 
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
+from pydantic import ValidationError, WrapValidator
 
 from econ_envs.core.economy import Good, Landmark
 from econ_envs.layouts import Layout
@@ -15,3 +19,15 @@ def room_for_sources(layout: Layout, *goods: Good) -> int | None:
     if not layout.is_fixed:
         return None
     return int(np.isin(layout.terrain(), [str(good.symbol) for good in goods]).sum()) + SPARE_SOURCES
+
+
+def or_planner(expected: str) -> WrapValidator:
+    """For a setting that is a number or "planner": one plain error in place of one for each."""
+
+    def check(value: Any, validate: Any) -> Any:
+        if not isinstance(value, bool):
+            with suppress(ValidationError):
+                return validate(value)
+        raise ValueError(f"should be {expected}, or 'planner', not {value!r:.80}")
+
+    return WrapValidator(check)

@@ -38,7 +38,7 @@ class Script:
 
     def __call__(self, observations: Any = None) -> dict[str, np.ndarray]:
         """The observations are not needed, because a script reads the world itself."""
-        self.batch._require_started("a script")
+        self.batch._require_started("script")
         takers = self.batch._engine.actions
         self._actions = {role: np.zeros(taker.given.shape, np.int64) for role, taker in takers.items()}
         with self.batch._backend.on_host(write=False):
