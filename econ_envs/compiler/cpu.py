@@ -18,7 +18,7 @@ from numba.extending import intrinsic
 from econ_envs.compiler.rule import OPTIONS
 from econ_envs.compiler.view import ViewType, table_of, view_type
 
-BLOCK = 8  # worlds that go through all the rules together, few enough to stay in the nearest cache
+BLOCK = 64  # worlds that go through all the rules together, few enough to stay in the cache
 
 
 class Cpu:

@@ -9,14 +9,15 @@ from econ_envs.core.grid import FIRST_ID
 from econ_envs.core.world import World
 
 ME = 1
+Block = tuple[tuple[int, int], tuple[int, int], tuple[int, int]]
+"""The part of a view that is on the map: its size, then its first cell and row length in the view and in the map."""
 
 
 class Vision(Component):
     """Draws the map for the mobile agents, or for the planner.
 
-    A cell's channels are bytes, stored together and padded to whole 64-bit words, so that a cell is drawn
-    with one multiplication: `marks[kind] + amount * units[kind]`. The window's last channel, which is 1
-    on the map, is drawn for a whole map too, but is not shown.
+    The channels are the amount of each entity, a mark for each good's sources, and 1 on the map (which is
+    not shown for a whole map). They are bytes, stored cell by cell and padded to a multiple of 8.
     """
 
     def __init__(self, *, for_planner: bool) -> None:
@@ -32,68 +33,97 @@ class Vision(Component):
         channels = [*names, *(f"{name}Source" for name in names[: grid.collectibles]), "OnMap"]
         self.channels = tuple(channels[:-1] if self.whole else channels)
 
-        units, marks = np.zeros((2, 1 + len(names), -(-len(channels) // 8) * 8), np.uint8)
-        units[1:, : len(names)] = np.eye(len(names))
-        marks[1 : 1 + grid.collectibles, len(names) : len(channels) - 1] = np.eye(grid.collectibles)
-        marks[:, len(channels) - 1] = 1
-        self.units, self.marks = (
-            world.constant(units.view(np.uint64).T),
-            world.constant(marks.view(np.uint64).T),
-        )
         viewers, cells = 1 if self.for_planner else self.agents.slots, self.height * self.width
-        self.words = units.shape[1] // 8
-        self.pixels = world.buffer((viewers, cells * self.words), np.uint64)
+        self.entities, self.depth = len(names), -(-len(channels) // 8) * 8
+        self.pixels = world.buffer((viewers, cells * self.depth), np.uint8)
+        self.words = self.pixels.view(np.uint64)
         self.ids = world.buffer((viewers, cells * 2), grid.ids.dtype)
         self.kinds, self.amounts, self.map_ids = (
-            cells.reshape(len(cells), -1) for cells in (grid.kind, grid.amount, grid.ids)
+            layer.reshape(len(layer), -1) for layer in (grid.kind, grid.amount, grid.ids)
         )
 
     def maps(self) -> dict[str, np.ndarray]:
         """Views of shape (worlds, viewers, channels, rows, columns)."""
         shape = (*self.ids.shape[:2], self.height, self.width, -1)
-        pixels = self.pixels.view(np.uint8).reshape(shape)[..., : len(self.channels)]
+        pixels = self.pixels.reshape(shape)[..., : len(self.channels)]
         return {"map": np.moveaxis(pixels, -1, 2), "idx_map": np.moveaxis(self.ids.reshape(shape), -1, 2)}
 
     @rule
     def observe(self) -> None:
         grid = self.grid
         for i in range(len(self.ids)):
-            pixels, ids = self.pixels[i], self.ids[i]
-            _clear(pixels, ids)
+            _clear(self.pixels[i], self.ids[i])
             if self.for_planner or self.agents.active[i]:
-                top = 0 if self.whole else np.int64(grid.position[i, 0]) - self.radius
-                left = 0 if self.whole else np.int64(grid.position[i, 1]) - self.radius
-                self._draw(pixels, ids, top, left, -1 if self.for_planner else i + FIRST_ID)
+                top = 0 if self.whole else grid.cell_of(i)[0] - self.radius
+                left = 0 if self.whole else grid.cell_of(i)[1] - self.radius
+                self._draw(i, top, left)
 
     @rule
-    def _draw(self, pixels: np.ndarray, ids: np.ndarray, top: int, left: int, me: int) -> None:
-        grid = self.grid
-        first_row, first_col = max(0, top), max(0, left)
-        rows = min(grid.height, top + self.height) - first_row
-        columns = min(grid.width, left + self.width) - first_col
-        target = (first_row - top) * self.width + first_col - left
-        source = first_row * grid.width + first_col
-        for row in range(rows):
-            copy_span(
-                ids,
-                2 * (target + row * self.width),
-                self.map_ids,
-                2 * (source + row * grid.width),
-                2 * columns,
-            )
-        _replace(ids, me, ME)
-        kinds, amounts, words = packed(self.kinds), packed(self.amounts), self.words
-        for word in range(words):
-            marks, units = self.marks[word], self.units[word]
-            for row in range(rows):
-                # Unsigned indices spare this loop the test for negative ones.
-                cell, pixel = (
-                    np.uint64(source + row * grid.width),
-                    np.uint64((target + row * self.width) * words + word),
-                )
-                for _ in range(columns):
-                    pixels[pixel] = marks[kinds[cell]] + amounts[cell] * units[kinds[cell]]
-                    cell, pixel = cell + np.uint64(1), pixel + np.uint64(words)
+    def _draw(self, viewer: int, top: int, left: int) -> None:
+        grid, entities, goods = self.grid, self.entities, self.grid.collectibles
+        row, col = max(0, top), max(0, left)
+        size = min(grid.height, top + self.height) - row, min(grid.width, left + self.width) - col
+        block = (
+            size,
+            ((row - top) * self.width + col - left, self.width),
+            (row * grid.width + col, grid.width),
+        )
+        if self.depth == 8:
+            _draw_words(self.words[viewer], self.kinds, self.amounts, block, entities, goods)
+        else:
+            _draw_bytes(self.pixels[viewer], self.kinds, self.amounts, block, entities, goods, self.depth)
+        _copy_ids(self.ids[viewer], self.map_ids, block)
+        if not self.for_planner:
+            _replace(self.ids[viewer], viewer + FIRST_ID, ME)
+
+
+@rule
+def _draw_bytes(
+    pixels: np.ndarray,
+    kinds: np.ndarray,
+    amounts: np.ndarray,
+    block: Block,
+    entities: int,
+    goods: int,
+    depth: int,
+) -> None:
+    (rows, columns), (seen, seen_width), (cell, map_width) = block
+    kinds, amounts = packed(kinds), packed(amounts)
+    for _ in range(rows):
+        for k in range(columns):
+            pixel, kind = (seen + k) * depth, kinds[cell + k]
+            pixels[pixel + entities + goods] = 1
+            if kind > 0:
+                pixels[pixel + kind - 1] = amounts[cell + k]
+            if 0 < kind <= goods:
+                pixels[pixel + entities + kind - 1] = 1
+        seen, cell = seen + seen_width, cell + map_width
+
+
+@rule
+def _draw_words(
+    words: np.ndarray, kinds: np.ndarray, amounts: np.ndarray, block: Block, entities: int, goods: int
+) -> None:
+    """The same where a cell is one little-endian word, by shifts that the processor does many at a time."""
+    (rows, columns), (seen, seen_width), (cell, map_width) = block
+    words, kinds, amounts = packed(words), packed(kinds), packed(amounts)
+    one, byte = np.uint64(1), np.uint64(8)
+    on_map, mark = one << np.uint64(8 * (entities + goods)), one << np.uint64(8 * entities)
+    for _ in range(rows):
+        for k in range(columns):  # unsigned indices are spared the test for negative ones
+            source, target = np.uint64(cell) + np.uint64(k), np.uint64(seen) + np.uint64(k)
+            kind = np.uint64(kinds[source])
+            is_source = (kind > np.uint64(0)) & (kind <= np.uint64(goods))
+            channels = np.uint64(amounts[source]) | (mark if is_source else np.uint64(0))
+            words[target] = on_map | (channels << byte * kind) >> byte
+        seen, cell = seen + seen_width, cell + map_width
+
+
+@rule
+def _copy_ids(ids: np.ndarray, map_ids: np.ndarray, block: Block) -> None:
+    (rows, columns), (seen, seen_width), (cell, map_width) = block
+    for row in range(rows):
+        copy_span(ids, 2 * (seen + row * seen_width), map_ids, 2 * (cell + row * map_width), 2 * columns)
 
 
 @rule
@@ -106,6 +136,6 @@ def _clear(pixels: np.ndarray, ids: np.ndarray) -> None:
 
 @rule
 def _replace(ids: np.ndarray, old: int, new: int) -> None:
-    ids = packed(ids)
+    old, new = ids.dtype.type(old), ids.dtype.type(new)
     for k in range(len(ids)):
-        ids[k] = new if ids[k] == np.int16(old) else ids[k]
+        ids[k] = new if ids[k] == old else ids[k]
