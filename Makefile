@@ -9,7 +9,7 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 comma := ,
 installed = .venv/installed-$(subst $(comma),-,$(1))
 
-.PHONY: run test lint test-bounds test-gpu
+.PHONY: run test lint docs test-bounds test-gpu
 
 run: $(call installed,train)
 	$(BIN)/econ train ppo --out $(OUT) --set seed=$(SEED)
@@ -24,6 +24,10 @@ lint: $(call installed,$(EXTRAS))
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The generated tables of the scenarios' pages.
+docs: $(call installed,$(EXTRAS))
+	$(BIN)/python docs/generate.py
 
 # The rules again, compiled with a check on every index.
 test-bounds: $(call installed,$(EXTRAS))

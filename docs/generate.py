@@ -4,11 +4,14 @@ The page `scenarios/<name>.md` describes the latest version of the scenario `<na
 the lines `<!-- generated: <table> -->` and `<!-- end generated -->`, and `TABLES` has their names.
 """
 
+import ast
+import inspect
 import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
+from functools import cache
+from itertools import groupby, pairwise
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
@@ -61,11 +64,24 @@ def _layouts(scenario: str) -> str:
     return _table((*_SETTINGS_HEADER, "Kinds"), ((*row, ", ".join(names)) for row, names in users.items()))
 
 
+@cache
+def _meanings(kind: type) -> dict[str, str]:
+    """The string below each field of a settings class, or of its bases."""
+    meanings = {}
+    for base in reversed(kind.__mro__):
+        if issubclass(base, Settings):
+            definition: Any = ast.parse(inspect.getsource(base)).body[0]
+            for field, below in pairwise(definition.body):
+                if isinstance(field, ast.AnnAssign) and isinstance(below, ast.Expr):
+                    meanings[ast.unparse(field.target)] = inspect.cleandoc(ast.literal_eval(below.value))
+    return meanings
+
+
 def _setting_rows(settings: Settings, prefix: str = "", skip: Sequence[str] = ()) -> Iterator[Row]:
     for name, field in type(settings).model_fields.items():
         if name in skip:
             continue
-        value, meaning = getattr(settings, name), field.description or ""
+        value, meaning = getattr(settings, name), _meanings(type(settings)).get(name, "")
         options = _options(field.annotation)
         nested = [kind for kind in options if isinstance(kind, type) and issubclass(kind, Settings)]
         if isinstance(value, layouts.Layout):

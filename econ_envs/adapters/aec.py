@@ -9,13 +9,13 @@ from econ_envs.core.economy import Scenario
 
 
 class AecEconomy(parallel_to_aec_wrapper[str, Any, Any]):
-    """Checks each action on its own turn, so that a bad one changes nothing. `unwrapped` is the parallel env."""
+    """Checks each action on its turn, so a bad one changes nothing. `unwrapped` is the parallel env."""
 
     env: ParallelEconomy
 
     def __init__(self, parallel: ParallelEconomy) -> None:
         super().__init__(parallel)
-        self.agents = []
+        self.agents: list[str] = []
 
     def step(self, action: Any) -> None:
         if not self.agents:

@@ -54,7 +54,7 @@ class RolePacker:
 
     def check(self, agent: str, action: Any) -> None:
         """Raise an error that names the agent, unless the action is in its space."""
-        limits = getattr(self.action_space, "nvec", None) if self.heads else self.action_space.n  # type: ignore[attr-defined]
+        limits = getattr(self.action_space, "nvec" if self.heads else "n")
         wanted = f"{len(self.heads)} whole numbers" if self.heads else "one whole number"
         try:
             values = np.asarray(action)

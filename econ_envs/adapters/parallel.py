@@ -26,7 +26,7 @@ Results = dict[str, Any]
 class ParallelEconomy(ParallelEnv[str, Any, Any]):
     """Agents are named `<role>_<n>`, and no name is used twice in an episode.
 
-    What it returns stays as returned. The last step's infos have the episode's figures under "episode_metrics".
+    What it returns stays as returned. The last step's infos have the figures under "episode_metrics".
     """
 
     def __init__(
@@ -51,7 +51,7 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
         self._packers = {role: RolePacker(batch, role) for role in batch.roles}
         self._roles = {f"{role}_{n}": role for role in batch.roles for n in range(batch.most_agents(role))}
         self.possible_agents = list(self._roles)
-        self.agents = []
+        self.agents: list[str] = []
         self._spaces: dict[str, tuple[spaces.Space[Any], spaces.Space[Any]]] = {}
         self._present: dict[str, dict[str, int]] = {}  # role, then name, then slot within the role
         self._occupancy = b""
@@ -207,7 +207,7 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
                 self.action_space(agent).seed(int(self.np_random.integers(2**63)))
 
     def _read_occupancy(self) -> bytes:
-        """A slot stays empty for a step before it is used again, so every arrival and departure changes this."""
+        """A slot stays empty for a step before reuse, so every arrival and departure changes this."""
         return self.batch._world.agents.active.tobytes()
 
     def _spaces_of(self, agent: str) -> tuple[spaces.Space[Any], spaces.Space[Any]]:

@@ -79,7 +79,7 @@ class RoleView(ParallelEnv[str, Any, Any]):
         self.metadata, self.render_mode = env.metadata, env.render_mode
         count = env.batch.n_slots(role) if fixed_slots else env.batch.most_agents(role)
         self.possible_agents = [f"{role}_{n}" for n in range(count)]
-        self.agents = []
+        self.agents: list[str] = []
         self._cast = _Cast(env, policies)
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Results, Results]:

@@ -10,7 +10,6 @@ from numba.np.arrayobj import populate_array
 
 from econ_envs.compiler.rule import rule
 
-
 MAX_CHOICES = 2048
 _STEP = np.repeat(np.array([1, 0], np.int8), MAX_CHOICES)
 

@@ -13,6 +13,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime a rule cannot allocate, so it counts no references and also runs on a GPU.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
+wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+"""An integer as 64 bits. In a rule, `int` keeps a narrow type, and each type compiles a callee again."""
 
 
 def rule(function: Function) -> Function:

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from econ_envs.compiler.rows import allow_first
-from econ_envs.compiler.rule import rule
+from econ_envs.compiler.rule import rule, wide
 from econ_envs.components.market_view import MarketView
 from econ_envs.components.order_book import ASK, BID, NONE, OrderBook
 from econ_envs.core.component import Component, mean_or_nan
@@ -117,13 +117,13 @@ class Auction(Component):
         book, bids, asks = self.book, 2 * good + BID, 2 * good + ASK
         cheapest = 0
         for offer in range(self.prices - 1, -1, -1):
-            skipped, bid = NONE, np.int64(book.first[bids, offer])
+            skipped, bid = NONE, wide(book.first[bids, offer])
             while bid != NONE:
                 while cheapest <= offer and book.first[asks, cheapest] == NONE:
                     cheapest += 1
                 if cheapest > offer:
                     return
-                following = np.int64(book.next[bid])
+                following = wide(book.next[bid])
                 if self._fill(good, bid, offer, cheapest):
                     book.remove(bids, offer, bid, skipped)
                 else:
@@ -135,9 +135,9 @@ class Auction(Component):
         """Trade a bid with the best ask of another agent that it meets, if there is one."""
         book, asks = self.book, 2 * good + ASK
         for demand in range(cheapest, offer + 1):
-            skipped, ask = NONE, np.int64(book.first[asks, demand])
+            skipped, ask = NONE, wide(book.first[asks, demand])
             while ask != NONE and book.owner[ask] == book.owner[bid]:
-                skipped, ask = ask, np.int64(book.next[ask])
+                skipped, ask = ask, wide(book.next[ask])
             if ask != NONE:
                 self._settle(good, bid, offer, ask, demand)
                 book.remove(asks, demand, ask, skipped)
@@ -161,7 +161,7 @@ class Auction(Component):
         self.n_deals[seller, 2 * good + ASK] += 1
         self.turnover[buyer, 2 * good + BID] += price
         self.turnover[seller, 2 * good + ASK] += price
-        record = (item, np.int64(buyer), np.int64(seller), offer, demand, price, bid_age, ask_age)
+        record = (item, wide(buyer), wide(seller), offer, demand, price, bid_age, ask_age)
         for column in range(len(record)):
             self.trades[self.n_trades, column] = record[column]
         self.n_trades += 1
@@ -173,11 +173,11 @@ class Auction(Component):
         for queue in range(len(book.first)):
             for price in range(self.prices):
                 while book.posted[book.first[queue, price]] <= too_old:
-                    self._cancel(queue, price, np.int64(book.first[queue, price]), NONE)
+                    self._cancel(queue, price, wide(book.first[queue, price]), NONE)
 
     @rule
     def _cancel(self, queue: int, price: int, order: int, previous: int) -> None:
-        self._escrow(np.int64(self.book.owner[order]), queue, price, -1)
+        self._escrow(wide(self.book.owner[order]), queue, price, -1)
         self.book.remove(queue, price, order, previous)
 
     @rule
@@ -188,9 +188,9 @@ class Auction(Component):
             for queue in range(len(book.first) if self.agents.left[i] else 0):
                 self.n_deals[i, queue] = self.turnover[i, queue] = 0
                 for price in range(self.prices):
-                    previous, order = NONE, np.int64(book.first[queue, price])
+                    previous, order = NONE, wide(book.first[queue, price])
                     while book.own[i, queue, price] > 0:
-                        following = np.int64(book.next[order])
+                        following = wide(book.next[order])
                         if book.owner[order] == i:
                             self._cancel(queue, price, order, previous)
                         else:

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from econ_envs.compiler.rule import rule
+from econ_envs.compiler.rule import rule, wide
 from econ_envs.core.component import Component
 from econ_envs.core.random import uniform
 from econ_envs.core.settings import Settings
@@ -69,7 +69,7 @@ class Gather(Component):
     def step(self) -> None:
         grid = self.grid
         for turn in range(self.agents.slots):
-            i = np.int64(self.order[turn])
+            i = wide(self.order[turn])
             if self.serves(i):
                 row, col = grid.cell_of(i)
                 if self.choice[i]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from econ_envs.compiler.rule import rule
+from econ_envs.compiler.rule import rule, wide
 from econ_envs.compiler.state import State
 from econ_envs.core.world import World
 
@@ -54,7 +54,7 @@ class OrderBook(State):
         if self.last[queue, price] == order:
             self.last[queue, price] = previous
         self.next[order], self.free = self.free, order
-        self._count(queue, price, np.int64(self.owner[order]), -1)
+        self._count(queue, price, wide(self.owner[order]), -1)
 
     @rule
     def _count(self, queue: int, price: int, agent: int, change: int) -> None:

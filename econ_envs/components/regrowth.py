@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from econ_envs.compiler.rule import rule
+from econ_envs.compiler.rule import rule, wide
 from econ_envs.core.component import Component
 from econ_envs.core.random import uniform
 from econ_envs.core.settings import Settings, unknown
@@ -77,7 +77,7 @@ class Regrowth(Component):
         grid, any_grow = self.grid, False
         for source in range(grid.n_sources):
             if self.luck[source] < self.ceiling:
-                row, col = np.int64(grid.sources[source, 0]), np.int64(grid.sources[source, 1])
+                row, col = wide(grid.sources[source, 0]), wide(grid.sources[source, 1])
                 room = grid.amount[row, col] < self.max_units[grid.good_at(row, col)]
                 if room and self.luck[source] < self.chance(row, col):
                     self.luck[source], any_grow = _GROWS, True

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from pydantic import Field
 
-from econ_envs.compiler.rule import rule
+from econ_envs.compiler.rule import rule, wide
 from econ_envs.components.regrowth import Regrowth, RegrowthSettings
 from econ_envs.core.world import World
 
@@ -38,7 +38,7 @@ class Stock(Regrowth):
         for r in range(max(0, row - reach), min(grid.height, row + reach + 1)):
             for c in range(max(0, col - reach), min(grid.width, col + reach + 1)):
                 alike = grid.kind[r, c] == good + 1
-                units += alike * np.int64(grid.amount[r, c])
+                units += alike * wide(grid.amount[r, c])
                 sources += alike
         return min(1.0, units / (sources * self.max_units[good]))
 
@@ -51,7 +51,7 @@ class Stock(Regrowth):
         grid, units, room = self.grid, 0, 0
         for source in range(grid.n_sources):
             row, col = grid.sources[source, 0], grid.sources[source, 1]
-            units += np.int64(grid.amount[row, col])
+            units += wide(grid.amount[row, col])
             room += self.max_units[grid.kind[row, col] - np.uint8(1)]
         self.units, self.share = units, units / max(1, room)
 

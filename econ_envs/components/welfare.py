@@ -27,7 +27,8 @@ class WelfareSettings(Settings):
     """A `function` alone is accepted in place of these."""
 
     function: Any = "equality_times_productivity"
-    """That, "inverse_income_coin", "inverse_income_utility", or a NumPy function of your own."""
+    """One of "equality_times_productivity", "inverse_income_coin" and "inverse_income_utility", or a
+    NumPy function of your own."""
     mix: float = Field(0, ge=0, le=1)
     """Equality is replaced by `(1 - mix) * equality + mix`."""
     weights: Literal["wealth", "production", "skill"] = "wealth"
@@ -126,16 +127,28 @@ class Welfare(Component):
 class _OwnWelfare(Welfare):
     name = "Welfare"
 
+    def setup(self, world: World) -> None:
+        super().setup(world)
+        shape = (2 + (self.agents.slots == 2), self.agents.slots)  # a trial, with axes of unlike sizes
+        self._ask(np.ones(shape), np.ones(shape), np.ones(shape, bool))
+
     def score(self) -> None:
-        agents = self.agents
-        values = self.settings.function(
-            agents.coin + agents.coin_escrow, agents.utility.copy(), agents.active.copy()
-        )
-        if np.shape(values) != agents.welfare.shape:
-            raise ValueError(
-                f"the welfare function must return one value for each world, not {np.shape(values)}"
+        """A world with nobody in it has welfare 0, as under the built-in functions."""
+        agents, peopled = self.agents, self.agents.count > 0
+        agents.welfare = 0
+        if peopled.any():
+            wealth = agents.coin + agents.coin_escrow
+            agents.welfare[peopled] = self._ask(
+                wealth[peopled], agents.utility[peopled], agents.active[peopled]
             )
-        agents.welfare = values
+
+    def _ask(self, wealth: np.ndarray, utility: np.ndarray, present: np.ndarray) -> np.ndarray:
+        values = np.asarray(self.settings.function(wealth, utility, present), float)
+        if values.shape != (len(wealth),):
+            raise ValueError(f"the welfare function must return one value for each world, not {values.shape}")
+        if not np.isfinite(values).all():
+            raise ValueError(f"the welfare function returned {values[~np.isfinite(values)][0]}")
+        return values
 
 
 def social_welfare(settings: WelfareSettings) -> Welfare:

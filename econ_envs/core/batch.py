@@ -155,7 +155,7 @@ class Batch:
             return gather_agent_metrics(self._engine)
 
     def state(self) -> np.ndarray:
-        """The global state of each world, (worlds, `state_size`): the planner's view, the agents and the map."""
+        """The global state, (worlds, `state_size`): the planner's view, the agents and the map."""
         self._require_started("state")
         with self._backend.on_host(write=False):
             return global_state(self._engine)
@@ -312,7 +312,7 @@ def _backend(device: str, threads: int) -> Cpu:
     if device == "cpu":
         return Cpu(threads)
     if device == "cuda":
-        if find_spec("numba_cuda") is None and not numba.config.ENABLE_CUDASIM:
+        if find_spec("numba_cuda") is None and not numba.config.ENABLE_CUDASIM:  # type: ignore[attr-defined]
             raise ValueError("device='cuda' needs an NVIDIA GPU and the extra `cuda`: pip install '.[cuda]'")
         from econ_envs.compiler.cuda import Cuda
 

@@ -138,7 +138,7 @@ class Scenario(Settings):
     @model_validator(mode="before")
     @classmethod
     def _complete(cls, given: Any) -> Any:
-        """A dict of a component's settings changes the scenario's defaults for it, not the component's own."""
+        """A dict of a component's settings starts from the scenario's defaults for that component."""
         if not isinstance(given, Mapping):
             return given
         completed = dict(given)

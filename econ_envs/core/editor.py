@@ -1,5 +1,7 @@
 """One world, read and edited from Python between steps."""
 
+from contextlib import AbstractContextManager
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -87,7 +89,7 @@ class WorldEditor:
         if amount is not None:
             whole_number("amount", amount, 0 if access == "source" else 1, 254)
         slot = -1 if owner is None else self._slot(owner)
-        with self._engine.backend.on_host(write=True):
+        with self._editing():
             grid = self._grid()
             if grid.kind[cell] != LAND:
                 raise ValueError(f"cell {cell} already holds {self.entities[grid.kind[cell] - 1].name}")
@@ -105,14 +107,14 @@ class WorldEditor:
     def remove(self, row: int, col: int) -> None:
         """Turn a cell into plain land."""
         cell = self._cell(row, col)
-        with self._engine.backend.on_host(write=True):
+        with self._editing():
             self._grid().remove(*cell)
 
     def move(self, agent: str, row: int, col: int) -> None:
         """Put an agent on any cell that is open to it, at no cost in labour."""
         slot, cell = self._slot(agent), self._cell(row, col)
         if cell != self.position(agent):
-            with self._engine.backend.on_host(write=True):
+            with self._editing():
                 if not self._grid().is_open(slot, *cell):
                     raise ValueError(
                         f"cell {cell} is not open to {agent}: it is blocked, occupied or another's"
@@ -126,10 +128,12 @@ class WorldEditor:
             raise ValueError(unknown("item", item, held))
         if item != "Coin":
             whole_number("amount", amount, -int(held[item]), 10**9 - held[item])
+        elif isinstance(amount, bool) or not isinstance(amount, Real):
+            raise TypeError(f"amount must be a number, not {amount!r}")
         elif not 0 <= held[item] + amount <= 1e15:
             raise ValueError(f"{agent} has {held[item]:g} coin, so it cannot be given {amount}")
         slot = self._slot(agent)
-        with self._engine.backend.on_host(write=True):
+        with self._editing():
             agents = OneWorld(self._world.agents, self._index)
             if item != "Coin":
                 agents.goods[slot, self._world.good(item)] += amount
@@ -141,7 +145,7 @@ class WorldEditor:
     def add_agent(self, role: str) -> str:
         """Have an agent join at the end of the next step, on a random open cell. Returns its name."""
         index, slots = self._world.role(role), self._world.slots(role)
-        with self._engine.backend.on_host(write=True):
+        with self._editing():
             turnover = OneWorld(self._engine.turnover, self._index)
             agents, waiting = turnover.agents, turnover.agents.invited[index]
             serial = turnover.admitted[index] + waiting
@@ -156,7 +160,7 @@ class WorldEditor:
     def remove_agent(self, agent: str) -> None:
         """Have an agent leave at the start of the next step."""
         slot = self._slot(agent)
-        with self._engine.backend.on_host(write=True):
+        with self._editing():
             OneWorld(self._world.agents, self._index).dismiss(slot)
 
     def array(self, name: str) -> np.ndarray:
@@ -165,6 +169,11 @@ class WorldEditor:
         if name not in state:
             raise ValueError(unknown("array", name, state))
         return np.array(self._read(state[name]))
+
+    def _editing(self) -> AbstractContextManager[None]:
+        if self._read(self._world.clock.done):
+            raise ValueError("this world's episode has ended: call reset() before editing it")
+        return self._engine.backend.on_host(write=True)
 
     def _grid(self) -> Any:
         return OneWorld(self._world.grid, self._index)

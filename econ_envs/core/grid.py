@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from econ_envs.compiler.rule import rule
+from econ_envs.compiler.rule import rule, wide
 from econ_envs.core.component import Component
 from econ_envs.core.random import uniform
 
@@ -71,23 +71,23 @@ class Grid(Component):
 
     @rule
     def cell_of(self, agent: int) -> tuple[int, int]:
-        return np.int64(self.position[agent, 0]), np.int64(self.position[agent, 1])  # type: ignore[return-value]
+        return wide(self.position[agent, 0]), wide(self.position[agent, 1])
 
     @rule
     def good_at(self, row: int, col: int) -> int:
         """The good whose source is on a cell, or -1."""
-        kind = np.int64(self.kind[row, col])
-        return kind - 1 if kind <= self.collectibles else -1  # type: ignore[return-value]
+        kind = wide(self.kind[row, col])
+        return kind - 1 if kind <= self.collectibles else -1
 
     @rule
     def owner_at(self, row: int, col: int) -> int:
         """The slot that owns a cell, or -1."""
-        return max(-1, np.int64(self.ids[row, col, OWNER]) - FIRST_ID)  # type: ignore[return-value]
+        return max(-1, wide(self.ids[row, col, OWNER]) - FIRST_ID)
 
     @rule
     def occupant_at(self, row: int, col: int) -> int:
         """The slot that stands on a cell, or -1."""
-        return max(-1, np.int64(self.ids[row, col, OCCUPANT]) - FIRST_ID)  # type: ignore[return-value]
+        return max(-1, wide(self.ids[row, col, OCCUPANT]) - FIRST_ID)
 
     @rule
     def move(self, agent: int, row: int, col: int) -> None:
@@ -152,8 +152,8 @@ class Grid(Component):
 
     @rule
     def _settle(self, agent: int, top: int, bottom: int, left: int, right: int) -> bool:
-        width = np.int64(right) - left
-        cells = (np.int64(bottom) - top) * width
+        width = wide(right) - left
+        cells = (wide(bottom) - top) * width
         key = self.clock.key(self.placing)
         chosen, seen = -1, 0
         # A few random cells first. Then all cells, the n-th open one replacing the choice with chance 1/n.

@@ -7,7 +7,7 @@ from econ_envs.core.engine import Engine
 
 
 def global_state(engine: Engine) -> np.ndarray:
-    """(worlds, size): the planner's vector, every agent's holdings, then positions and the map if there is one."""
+    """(worlds, size): the planner's vector, every agent's holdings, then any positions and map."""
     world, agents = engine.world, engine.world.agents
     parts = [engine.observations[PLANNER].arrays["flat"], agents.active, agents.skill, agents.labor]
     parts += [agents.coin, agents.coin_escrow, agents.goods, agents.goods_escrow]

@@ -1,6 +1,7 @@
 """A trial run of users' components, so that their faults show when the scenario is built."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from econ_envs.core.component import Component
 from econ_envs.core.economy import Economy, Scenario
 from econ_envs.core.engine import Engine
 from econ_envs.core.metrics import gather_agent_metrics, gather_metrics
+from econ_envs.core.settings import unknown
 from econ_envs.core.world import blaming
 
 
@@ -37,7 +39,24 @@ def _run_with_care(engine: Engine, stages: list[Any]) -> None:
         run = engine.program([stage])
         if is_rule(stage) and _is_foreign(stage.__self__):
             _check_bounds(engine, stage)
-        run(engine.everywhere)
+        if is_rule(stage) or not _is_foreign(stage.__self__):
+            run(engine.everywhere)
+        else:
+            with _watching(engine, stage.__self__):
+                run(engine.everywhere)
+
+
+@contextmanager
+def _watching(engine: Engine, component: Component) -> Iterator[None]:
+    """Refuse what NumPy code stores where no reset, snapshot or rule would find it."""
+    shared = {"agents": component.agents, "clock": component.clock}
+    known = {name: set(vars(state)) for name, state in shared.items()}
+    yield
+    with blaming(component):
+        engine.world.check_arrays(component)
+        for name, state in shared.items():
+            for stray in sorted(vars(state).keys() - known[name]):
+                raise ValueError(f"it assigns to {name}.{stray}: {unknown('array', stray, known[name])}")
 
 
 def _check_bounds(engine: Engine, stage: Any) -> None:

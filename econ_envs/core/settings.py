@@ -29,9 +29,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
 class Settings(BaseModel):
     """Base of all settings. A dict is accepted wherever a nested settings object is."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     def __init__(self, /, **values: Any) -> None:
         try:

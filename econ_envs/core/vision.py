@@ -10,7 +10,7 @@ from econ_envs.core.world import World
 
 ME = 1
 Block = tuple[tuple[int, int], tuple[int, int], tuple[int, int]]
-"""The part of a view that is on the map: its size, then its first cell and row length in the view and in the map."""
+"""What a view holds of the map: the size, then the first cell and row length in the view and in the map."""
 
 
 class Vision(Component):

@@ -9,11 +9,11 @@ from typing import Any, TypeVar, get_args
 
 import numpy as np
 
-from econ_envs.compiler.rule import digest
+from econ_envs.compiler.rule import digest, is_rule
 from econ_envs.core.agents import Agents
 from econ_envs.core.clock import Clock
 from econ_envs.core.component import Component
-from econ_envs.core.economy import MAX_AGENTS, Economy, Scenario
+from econ_envs.core.economy import MAX_AGENTS, Economy, Good, Landmark, Role, Scenario
 from econ_envs.core.grid import Grid
 from econ_envs.core.interface import Interface
 from econ_envs.core.settings import unknown
@@ -69,15 +69,17 @@ class World:
         """New state. A reset refills it, unless it is kept "until_seeded" or "always"."""
         if keep not in get_args(Keep):
             raise ValueError(unknown("keep", keep, get_args(Keep)))
-        return self.storage.add_state(_as_shape(shape), dtype, fill, keep)
+        return self.storage.add_state(_as_shape(shape), _numeric(dtype), fill, keep)
 
     def buffer(self, shape: Shape = (), dtype: Any = float) -> Any:
         """Working space that is written before it is read in every step, so snapshots leave it out."""
-        return self.storage.add_buffer(_as_shape(shape), dtype)
+        return self.storage.add_buffer(_as_shape(shape), _numeric(dtype))
 
     def constant(self, values: Any, dtype: Any = None) -> Any:
         """A read-only array that is the same in every world."""
-        return self.storage.add_constant(np.array(values, dtype, order="C"))
+        array = np.array(values, dtype, order="C")
+        _numeric(array.dtype)
+        return self.storage.add_constant(array)
 
     def parameter(
         self, name: str, shape: Shape = (), *, low: float, high: float, reprices: bool = False
@@ -138,20 +140,21 @@ class World:
                 np.isin(self.agents.role[0], served) | (component.roles is None)
             )
             component.setup(self)
-            self._check_arrays(component)
+            self.check_arrays(component)
+            _check_rule_names(type(component))
         self.storage.name_new_state(component.name, component)
         self.components.append(component)
         return component
 
-    def _check_arrays(self, component: Component) -> None:
+    def check_arrays(self, component: Component) -> None:
         """Resets, snapshots, threads and GPUs know only the arrays that came from this world."""
         for name, value in vars(component).items():
             if isinstance(value, np.ndarray) and not (
                 value.ndim and len(value) == self.n_worlds and self.storage.owns(value)
             ):
                 raise ValueError(
-                    f"its array {name!r} of shape {value.shape} must come from world.array or world.constant, "
-                    "which add the axis of worlds"
+                    f"its array {name!r} of shape {value.shape} must come from world.array or "
+                    "world.constant, which add the axis of worlds"
                 )
 
 
@@ -160,16 +163,28 @@ def blaming(component: object) -> Iterator[None]:
     """Name the component in the errors of its own code."""
     try:
         yield
-    except (ValueError, TypeError, IndexError) as error:
-        kind = TypeError if isinstance(error, TypeError) else ValueError
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        kind = TypeError if isinstance(error, TypeError | AttributeError) else ValueError
         raise kind(f"component {getattr(component, 'name', component)}: {error}") from error
 
 
 def _check(economy: Economy) -> None:
-    for component in economy.components:
-        if not isinstance(component, Component):
-            raise TypeError(f"{component!r} is not an instance of a Component")
+    parts = {
+        Component: economy.components,
+        Good: economy.goods,
+        Landmark: economy.landmarks,
+        Role: economy.roles,
+    }
+    for kind, given in parts.items():
+        for part in given:
+            if not isinstance(part, kind):
+                raise TypeError(f"{part!r} is not an instance of {kind.__name__}")
     entities: list[Any] = [*economy.goods, *economy.landmarks]
+    for entity in (entity for entity in entities if entity.symbol is not None):
+        if len(entity.symbol) != 1:
+            raise ValueError(f"the symbol of {entity.name} must be one character, not {entity.symbol!r}")
+        if not getattr(entity, "collectible", True):
+            raise ValueError(f"{entity.name} is not collectible, so it cannot have a symbol on the map")
     _require_unique("roles are named", (role.name for role in economy.roles))
     _require_unique("goods or landmarks are named", ["Coin", *(entity.name for entity in entities)])
     _require_unique("goods or landmarks have the symbol", (e.symbol.upper() for e in entities if e.symbol))
@@ -177,6 +192,19 @@ def _check(economy: Economy) -> None:
         raise ValueError(f"an economy can have 254 goods and landmarks, not {len(entities)}")
     if not 1 <= (slots := sum(role.slots for role in economy.roles)) <= MAX_AGENTS:
         raise ValueError(f"an economy needs room for 1 to {MAX_AGENTS:,} mobile agents, not {slots:,}")
+
+
+def _check_rule_names(kind: type) -> None:
+    """The compiler finds a rule by the name in its `def`."""
+    for name, function in vars(kind).items():
+        if is_rule(function) and getattr(kind, function.__name__, None) is not function:
+            raise ValueError(f"its rule {name} must be defined under that name, not as {function.__name__}")
+
+
+def _numeric(dtype: Any) -> Any:
+    if np.dtype(dtype).kind not in "biuf":
+        raise TypeError(f"arrays hold numbers or booleans, not {np.dtype(dtype)}")
+    return dtype
 
 
 def _require_unique(what: str, names: Iterable[str]) -> None:

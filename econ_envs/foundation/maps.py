@@ -48,7 +48,7 @@ def _from_file(family: str, config: Mapping[str, Any], path: Path, size: Any) ->
 
 
 def _find(name: str, folder: Path) -> Path:
-    """Beside the config, or among the maps of an installed Foundation, which is found but not imported."""
+    """Beside the config, or among the maps of an installed Foundation, which is not imported."""
     if (beside := folder / Path(name).expanduser()).is_file():
         return beside
     package = find_spec("ai_economist")
@@ -57,7 +57,7 @@ def _find(name: str, folder: Path) -> Path:
             if (maps / name).is_file():
                 return maps / name
     raise ValueError(
-        f"cannot find the map {name!r} in {folder.resolve()} or in an installed Foundation. Foundation's maps are "
-        "not shipped with econ-envs: copy the file beside the config, give its full path as env_layout_file, "
-        "or run `pip install --no-deps ai-economist==1.7.1`"
+        f"cannot find the map {name!r} in {folder.resolve()} or in an installed Foundation. Foundation's "
+        "maps are not shipped with econ-envs: copy the file beside the config, give its full path as "
+        "env_layout_file, or run `pip install --no-deps ai-economist==1.7.1`"
     )

@@ -33,7 +33,7 @@ class _Inputs(dict[str, np.ndarray]):
 def replay(inputs: Mapping[str, Any]) -> dict[str, np.ndarray]:
     """The results of a recording, under their recorded names, from its setup, actions and chance.
 
-    The stage that draws luck is left out, and the recording fills its arrays. docs/foundation.md has the format.
+    The stage that draws luck is left out, and the recording fills its arrays. See docs/foundation.md.
     """
     given = _Inputs({name: np.asarray(inputs[name]) for name in inputs})
     config = json.loads(str(given["config"]))

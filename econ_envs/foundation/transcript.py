@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from econ_envs.compiler.rule import rule
+from econ_envs.compiler.rule import rule, wide
 from econ_envs.components import Auction, IncomeTax, Regrowth, Utility
 from econ_envs.components.order_book import ASK, BID
 from econ_envs.components.tax.planner import PlannerTax
@@ -38,9 +38,7 @@ class _RegrowthProbe(Component):
     def ask(self) -> None:
         sources = self.grid.sources
         for source in range(self.grid.n_sources):
-            self.chances[source] = self.regrowth.chance(
-                np.int64(sources[source, 0]), np.int64(sources[source, 1])
-            )
+            self.chances[source] = self.regrowth.chance(wide(sources[source, 0]), wide(sources[source, 1]))
 
 
 class Transcript:

@@ -53,7 +53,7 @@ def _checked(rows: Sequence[str]) -> tuple[str, ...]:
 
 
 class MapLayout(Layout):
-    """Give `rows`, or a `file`: a path or a built-in name. A file is read at once, and only its rows are kept."""
+    """Give `rows`, or a `file`: a path or a built-in name. Only a file's rows are kept."""
 
     kind: Literal["map"] = "map"
     rows: tuple[str, ...] = ()

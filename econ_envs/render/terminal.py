@@ -10,7 +10,7 @@ MAX_LISTED = 12
 
 
 def text(batch: Batch, world: int = 0) -> str:
-    """The map, then the agents. An empty source is in lower case, and an agent is the last digit of its slot."""
+    """The map, then the agents. An empty source is in lower case, and an agent is its slot's last digit."""
     scene = Scene(batch, world)
     lines = ["  ".join([scene.title, *scene.summary])]
     if scene.shape:

@@ -57,7 +57,7 @@ class GatherTradeBuild(Scenario):
     spare_sources: int = Field(32, ge=0)
     """Room for sources that are placed on a fixed map during an episode."""
     start: Literal["auto", "corners", "random"] = "auto"
-    """Ranked pay and a corner for each rank ("corners"), or drawn ones. "auto" is "corners" on a fixed map."""
+    """Ranked pay and corners ("corners"), or drawn pay and cells. "auto" is "corners" on a fixed map."""
     starting_coin: float = Field(0, ge=0, le=1e12)
     """What each worker begins with."""
     vision: VisionSettings = VisionSettings()

@@ -11,9 +11,9 @@ import pettingzoo
 import pytest
 from pettingzoo import test as checks
 from pettingzoo.test.state_test import state_test
-from stage import GTB, assert_same
 
 import econ_envs
+from stage import GTB, assert_same
 
 SCENARIOS = econ_envs.scenarios_available()
 MODES = ["structured", "flat", "compact"]
@@ -41,7 +41,8 @@ def test_api(scenario, observation, warned):
     settings = small(scenario) | {"observation": observation}
     checks.parallel_api_test(econ_envs.parallel_env(scenario, **settings), num_cycles=120)
     checks.api_test(econ_envs.env(scenario, **settings), num_cycles=130)
-    assert not warned(UNEQUAL_ROLES + ("|not all possible_agents|all zeros" if scenario == "migration_v0" else ""))
+    turnover = "|not all possible_agents|all zeros"  # some names go unused, and a leaver sees nothing
+    assert not warned(UNEQUAL_ROLES + turnover * (scenario == "migration_v0"))
 
 
 def test_workers_alone_draw_no_warning(warned):

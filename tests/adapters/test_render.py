@@ -1,8 +1,8 @@
 from PIL import Image, ImageColor
-from stage import act, small_env
 
 from econ_envs import render
 from econ_envs.render.scene import AGENT_COLORS
+from stage import act, small_env
 
 
 def built_up(**settings):

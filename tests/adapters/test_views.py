@@ -7,10 +7,10 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 from stable_baselines3.common.env_checker import check_env as check_for_sb3
-from stage import GTB, assert_same
 
 import econ_envs
 from econ_envs.adapters import AgentView, RoleVectorEnv, RoleView
+from stage import GTB, assert_same
 
 RANDOM = {"worker": "random", "planner": "random"}
 

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 
 import pytest
 from numba import cuda, types
-from stage import GTB
 
 import econ_envs
 from econ_envs.compiler.rule import is_rule
+from stage import GTB
 
 SIMULATOR = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
 needs_extra = pytest.mark.skipif(find_spec("numba_cuda") is None, reason="needs the extra `cuda`")
@@ -65,7 +65,8 @@ def test_the_simulator_agrees_with_the_cpu():
 
 
 def test_numpy_components_are_refused_by_name():
-    code = f"import econ_envs; econ_envs.make_batch({GTB!r}, device='cuda', welfare=lambda x, u, present: x.sum(1))"
+    own = "lambda wealth, utility, present: wealth.sum(1)"
+    code = f"import econ_envs; econ_envs.make_batch({GTB!r}, device='cuda', welfare={own})"
     assert "component Welfare cannot run with device='cuda'" in run(["-c", code], SIMULATOR).stderr
 
 

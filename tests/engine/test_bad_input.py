@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from stage import GTB, assert_same, play
 
 import econ_envs
 from econ_envs import make_batch
+from stage import GTB, assert_same, play
 
 ERRORS = (ValueError, TypeError)
 

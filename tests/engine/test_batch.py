@@ -5,10 +5,10 @@ import pickle
 
 import numpy as np
 import pytest
-from stage import GTB, act, assert_same, play, small_env
 
 import econ_envs
 from econ_envs import make_batch
+from stage import GTB, act, assert_same, play, small_env
 
 
 def started(n_worlds=3, **settings):

@@ -5,10 +5,10 @@ from itertools import permutations
 import numpy as np
 import pytest
 from scipy import stats
-from stage import GTB
 
 import econ_envs
 from econ_envs.layouts import MultiZoneLayout, QuadrantLayout, UniformLayout
+from stage import GTB
 
 LEVEL = 1e-4  # a right distribution fails a test once in 10,000 seeds
 WORLDS = 3000

@@ -5,12 +5,12 @@ import math
 
 import numpy as np
 import pytest
-from stage import GTB, act, assert_same, play, small_env
 
 import econ_envs
 from econ_envs import economics
 from econ_envs.components import TaxSettings
 from econ_envs.layouts import QuadrantLayout, UniformLayout
+from stage import GTB, act, assert_same, play, small_env
 
 ONE_STEP = "one_step_economy_v0"
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from stage import GTB, assert_same, play
 
 import econ_envs
+from stage import GTB, assert_same, play
 
 SCENARIOS = econ_envs.scenarios_available()
 RULES = ["build", "auction", "gather", "tax", "redistribution", "wealth_tax"]
@@ -150,7 +150,7 @@ def test_coin_and_goods_are_conserved(economy, seed):
         gained = (
             goods[1].sum(axis=1) - (goods[0] * stayed[..., None]).sum(axis=1) + built.sum(axis=1)[:, None]
         )
-        world, slot = np.nonzero(stayed)
+        world = np.nonzero(stayed)[0]
         rows, cols = after["Grid.position"][stayed].T
         kind, units = before["Grid.kind"][world, rows, cols], before["Grid.amount"][world, rows, cols]
         collected = np.array(

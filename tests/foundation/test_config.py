@@ -2,12 +2,12 @@ import json
 import sys
 
 import pytest
-from stage import GTB, assert_same, play
 
 import econ_envs
 from econ_baselines.bench.rival import CONFIG
 from econ_envs.foundation import settings_from_foundation
 from econ_envs.layouts import read_map
+from stage import GTB, assert_same, play
 
 MAP = ";".join(read_map("open_quadrant")).replace(".", " ")
 TRAINING_YAML = """\

@@ -1,4 +1,4 @@
-"""Episodes recorded from Foundation replay exactly. The larger ones run where the reference folder is at hand."""
+"""Episodes recorded from Foundation replay exactly. The larger ones need the reference folder."""
 
 import json
 from pathlib import Path

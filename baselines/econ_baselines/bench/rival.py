@@ -33,7 +33,7 @@ CONFIG = {
 
 @contextmanager
 def foundation(python: Path | None) -> Iterator[Workload | None]:
-    """Foundation's steps a second over an episode, in that Python or else in this one; None if it is not here."""
+    """Foundation's steps a second, in that Python or else in this one; None if it is not here."""
     if python is None and find_spec("ai_economist") is None:
         yield None
         return

@@ -94,7 +94,7 @@ def threads(options: Options) -> Figures:
 
 
 def population(options: Options) -> Figures:
-    """Nanoseconds for each agent-step, with compact observations, on the default map repeated to equal density."""
+    """Nanoseconds for each agent-step, with compact observations, on the default map tiled."""
     tile, workloads = MapLayout(file="open_quadrant").terrain(), {}
     for workers in (4, 40, 400, 4000):
         side = round(len(tile) * (workers / 4) ** 0.5)
@@ -129,7 +129,7 @@ def scenarios(options: Options) -> Figures:
 
 
 def training(options: Options) -> Figures:
-    """Samples a second of `econ train ppo` and of stock MaskablePPO, with the same network, batch and epochs."""
+    """Samples a second of `econ train ppo` and of stock MaskablePPO: same network, batch and epochs."""
     from econ_baselines.sb3.speed import training_speed
 
     return training_speed(options.seconds)
@@ -179,7 +179,8 @@ def _run_half() -> float:
 
 def _mean_population(name: str) -> float:
     """Over an episode of random play."""
-    batch, counts = make_batch(name, 16, seed=0), []
+    batch = make_batch(name, 16, seed=0)
+    counts: list[float] = []
     batch.reset()
     while not batch.done.any() and len(counts) < EPISODE:
         counts.append(sum(batch.active[role].sum(axis=1).mean() for role in batch.slots))

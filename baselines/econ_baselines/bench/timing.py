@@ -45,7 +45,7 @@ def stepping(
 
 
 def stepping_one_env() -> Workload:
-    """Steps a second of an episode through PettingZoo's dictionaries. Only `step` is timed, as for Foundation."""
+    """Steps a second through PettingZoo's dictionaries. Only `step` is timed, as for Foundation."""
     env, rng = econ_envs.parallel_env(DEFAULT), np.random.default_rng(0)
 
     def legal(mask: Any) -> Any:

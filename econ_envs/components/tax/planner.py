@@ -13,7 +13,7 @@ from econ_envs.economics.brackets import ROUNDING
 
 
 class PlannerTax(IncomeTax):
-    """One head for each bracket. Its choice counts on a period's first day; none, or a masked one, keeps the rate."""
+    """A head for each bracket counts on a period's first day. No choice, or a masked one, keeps the rate."""
 
     settings: TaxSettings = TaxSettings()
 
