@@ -36,7 +36,7 @@ class Quota(Component):
         self.sees, self.planner_sees = (each.field("size", meaning, scale=3) for each in both)
         meaning = "The share of the period that has passed"
         self.phase, self.planner_phase = (each.field("phase", meaning) for each in both)
-        self.sees_left = world.mobile.field("left", "What is left of the agent's quota, likewise", scale=3)
+        self.sees_left = world.mobile.field("left", "The agent's unused quota, over the period", scale=3)
         self.sees_last = world.planner.field("last_harvest", "Units taken per step in the last period")
 
     @rule
