@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -213,7 +212,7 @@ class Interface:
         name = f"{self.world.prefix}-{name}" if self.world.prefix else name
         if name in families:
             raise ValueError(f"the field {name!r} is declared twice")
-        if shown and prod(shape):
+        if shown and all(shape):
             families[name] = _Family(name, tuple(parts or ()), size or 1, meaning, scale, self._roles())
             kind = "field" if families is self.families else "per-agent field"
             self._claim(kind, [field.name for field in families[name].fields(0)])

@@ -54,9 +54,11 @@ class World:
         self.agents = Agents(self)
         self.storage.name_new_state("agents", self.agents)
         self.mobile: Interface = Interface(
-            self, self.agents.slots, scenario.multi_action, plan and plan.mobile
+            self, self.agents.slots, scenario.multi_action, plan.mobile if plan else None
         )
-        self.planner: Interface = Interface(self, 1, scenario.planner_multi_action, plan and plan.planner)
+        self.planner: Interface = Interface(
+            self, 1, scenario.planner_multi_action, plan.planner if plan else None
+        )
         self._grid = self.install(Grid(), prefix="world") if economy.map_shape else None
 
     @property

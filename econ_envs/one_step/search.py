@@ -8,27 +8,23 @@ import numpy as np
 Score = Callable[[np.ndarray], np.ndarray]
 """From (schedules, brackets) to the welfare of each."""
 
-POPULATION, GENERATIONS = 15, 100
-REACH = 2  # grid steps by which two rates move together
+POPULATION = 15  # for each bracket
+GENERATIONS_ON_GRID, GENERATIONS_IN_RANGE = 60, 300
+PAIR_LEVELS = 21  # tried for each of two rates that move together
 
 
 def best_on_grid(score: Score, grid: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """Evolve, then climb until no change of one rate, or small change of two, helps."""
+    """Evolve, then climb until no change of one rate, or of two neighbours, helps."""
     brackets, top = len(start), len(grid) - 1
 
     def rate(indices: np.ndarray) -> np.ndarray:
         return score(grid[indices.astype(int)])
 
     def neighbours(indices: np.ndarray) -> np.ndarray:
-        unit = np.eye(brackets, dtype=int)
-        steps = [step for step in range(-REACH, REACH + 1) if step]
-        singles = [unit[b] * (index - indices[b]) for b, index in product(range(brackets), range(top + 1))]
-        pairs = [
-            unit[a] * one + unit[b] * other
-            for a in range(brackets)
-            for b, one, other in product(range(a), steps, steps)
-        ]
-        return np.clip(indices + np.array(singles + pairs), 0, top)
+        coarse = np.linspace(0, top, PAIR_LEVELS).round().astype(int)
+        singles = [_changed(indices, b, np.arange(top + 1)[:, None]) for b in range(brackets)]
+        pairs = np.unique(list(product(coarse, coarse)), axis=0)
+        return np.vstack(singles + [_changed(indices, b, pairs) for b in range(brackets - 1)])
 
     found = _evolve(rate, 0, top, np.searchsorted(grid, start), whole=True) if top else np.zeros(brackets)
     return grid[_climb(rate, found.astype(int), neighbours)]
@@ -47,6 +43,13 @@ def best_flat(score: Score, levels: np.ndarray, brackets: int) -> np.ndarray:
     return schedules[np.argmax(score(schedules))]
 
 
+def _changed(point: np.ndarray, first: int, values: np.ndarray) -> np.ndarray:
+    """A copy of the point for each row of values, which replace its entries from `first` on."""
+    copies = np.tile(point, (len(values), 1))
+    copies[:, first : first + values.shape[1]] = values
+    return copies
+
+
 def _evolve(score: Score, low: float, high: float, start: np.ndarray, *, whole: bool) -> np.ndarray:
     from scipy.optimize import differential_evolution  # slow to import, and seldom needed
 
@@ -56,7 +59,7 @@ def _evolve(score: Score, low: float, high: float, start: np.ndarray, *, whole: 
         x0=np.clip(start, low + 1e-12, high - 1e-12),
         integrality=[whole] * len(start),
         popsize=POPULATION,
-        maxiter=GENERATIONS,
+        maxiter=GENERATIONS_ON_GRID if whole else GENERATIONS_IN_RANGE,
         tol=0,
         seed=0,
         polish=False,

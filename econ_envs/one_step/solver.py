@@ -92,7 +92,7 @@ class Solver:
     def metrics(self, rates: ArrayLike | None = None, hours: ArrayLike | None = None) -> dict[str, Any]:
         """The engine's metrics after an episode of these rates and hours: by default, the best responses."""
         shape, schedules, worked = self._cases(rates, self.best_response(rates) if hours is None else hours)
-        size = 1 if len(schedules) == 1 else max(1, AGENTS_AT_ONCE // len(self.wages))
+        size = min(1 << (len(schedules) - 1).bit_length(), max(1, AGENTS_AT_ONCE // len(self.wages)))
         batch, parts = self._batch(size), []
         for first in range(0, len(schedules), size):
             cases = np.minimum(first + np.arange(size), len(schedules) - 1)

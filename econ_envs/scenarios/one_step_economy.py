@@ -54,6 +54,7 @@ class OneStepEconomy(Scenario):
     """Workers, whose skill rises with their number."""
     labor: LaborSettings = LaborSettings()
     tax: TaxSettings | None = TaxSettings(period=STEPS)
+    """A model's name, or a sequence of rates, will do. Its period is always 2."""
     utility: UtilitySettings = UtilitySettings(function="coin_minus_labor_cost", labor_cost=0.06)
     welfare: WelfareSettings = WelfareSettings(function="inverse_income_utility", weights="production")
 

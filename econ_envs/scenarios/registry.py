@@ -73,13 +73,21 @@ def name_of(settings: Scenario) -> str:
 def _find(name: str) -> type[Scenario]:
     module, _, name = name.rpartition(":")
     if module:
+        if module.endswith(".py") or not all(module.split(".")) or "/" in module:
+            raise ValueError(
+                f"give a module's name, not a path such as {module}, with its folder on PYTHONPATH"
+            )
         try:
             importlib.import_module(module)
         except ModuleNotFoundError as error:
             raise ValueError(f"cannot import {module} for the scenario {name}: {error}") from None
     if name not in _scenarios:
         for entry in entry_points(group=ENTRY_POINT_GROUP, name=name):
-            register(name, entry.load())
+            try:
+                scenario = entry.load()
+            except (ImportError, AttributeError) as error:
+                raise ValueError(f"cannot load the scenario {name} from {entry.value}: {error}") from None
+            register(name, scenario)
     if name not in _scenarios:
         raise ValueError(unknown("scenario", name, scenarios_available()))
     return _scenarios[name]
