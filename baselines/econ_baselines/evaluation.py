@@ -30,7 +30,8 @@ def evaluate(
     """Means over one episode in each world, ready for JSON. The same arguments give the same result.
 
     `score` is the mean utility of the mobile agents, or the metric that the policy's `score_name` names.
-    `rewards` is the total reward of one agent of each role. The one-step economy adds `regret` and `gap_closed`.
+    `rewards` is the total reward of one agent of each role.
+    The one-step economy adds `regret` and `gap_closed`.
     `utility` and `houses` are by skill rank, lowest first, among those present at the end.
     The roles in `random_roles` take random legal actions, as a yardstick.
     """

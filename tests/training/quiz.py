@@ -1,4 +1,4 @@
-"""A user's scenario whose best play is known, with two mobile roles, a visitor who is replaced, and a planner."""
+"""A user's scenario whose best play is known, with locals, a visitor who is replaced, and a planner."""
 
 import numpy as np
 

@@ -16,9 +16,10 @@ def buffer_of(n_rows, gamma=0.5, gae_lambda=0.5):
 def step(buffer, values, rewards, ended=()):
     """`values` maps each deciding row to its value."""
     if values:
-        buffer.record(
-            np.array(list(values)), {"value": torch.tensor(list(values.values()), dtype=torch.float32)}
+        all_rows = torch.tensor(
+            [values.get(row, np.nan) for row in range(buffer.n_envs)], dtype=torch.float32
         )
+        buffer.record(torch.tensor(list(values)), {"value": all_rows})
     buffer.credit(np.array(rewards, float), np.isin(np.arange(buffer.n_envs), ended))
 
 

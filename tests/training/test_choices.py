@@ -37,11 +37,10 @@ def test_probabilities_entropy_and_gradients_equal_those_of_sb3():
     actions, _ = ours.sample(generator)
     theirs = MaskableMultiCategoricalDistribution(sizes).proba_distribution(logits)
     theirs.apply_masking(mask)
-    for mine, other in zip(ours.judge(actions), (theirs.log_prob(actions), theirs.entropy()), strict=True):
-        torch.testing.assert_close(mine, other)
-        torch.testing.assert_close(
-            *(torch.autograd.grad(x.sum(), logits, retain_graph=True) for x in (mine, other))
-        )
+    results = [torch.stack(ours.judge(actions)), torch.stack([theirs.log_prob(actions), theirs.entropy()])]
+    torch.testing.assert_close(*results)
+    weights = torch.randn(2, 64, generator=generator)
+    torch.testing.assert_close(*(torch.autograd.grad(result, logits, weights) for result in results))
 
 
 def test_the_critic_follows_the_size_of_returns_and_keeps_its_predictions():

@@ -29,7 +29,6 @@ def test_workers_learn_to_gather_and_build():
     settings = {"max_cycles": 100, "n_worlds": 64, "total_steps": 200_000, "batch_size": 1024, "hidden": [64]}
     policy = policy_of(trained({"labor_ramp": [0, 1], "lr": 0.01, "n_steps": 16}, **settings))
     learned, random = (evaluate(policy, 32, 0, random_roles=roles) for roles in ((), ["worker"]))
-    print(learned, random)
     assert learned["productivity"] > 3 * random["productivity"]
     assert learned["mean_utility"] > random["mean_utility"] + 5
 

@@ -1,12 +1,15 @@
 """How many worlds a run has, and how long it and its rounds are."""
 
 from dataclasses import dataclass
-from math import ceil, prod
+from math import ceil
 
-from econ_baselines.sb3.recipe import PLANNER, PPORecipe
+from gymnasium.vector.utils import create_empty_array
+
+from econ_baselines.sb3.recipe import PLANNER, TeamRecipe
 from econ_envs import Batch
 
 MAX_ROUND_BYTES = 4 * 2**30
+MAX_GROUPS = 10
 
 
 @dataclass(frozen=True)
@@ -15,9 +18,11 @@ class Budget:
     round_steps: int
     """The most steps that each world takes between updates."""
     total_steps: int
+    groups: int
+    """The worlds start in this many groups, evenly spread over an episode."""
 
 
-def plan(recipe: PPORecipe, example: Batch) -> Budget:
+def plan(recipe: TeamRecipe, example: Batch) -> Budget:
     """Fits the run to its episode counts, and refuses a round that would not fit in memory."""
     limit, between = recipe.term_cond_max_episodes, recipe.num_episodes_between_training
     n_worlds, round_steps, total_steps = recipe.n_worlds, recipe.n_steps, recipe.total_steps
@@ -31,7 +36,9 @@ def plan(recipe: PPORecipe, example: Batch) -> Budget:
     world_steps = ceil(total_steps / n_worlds)
     round_steps = min(round_steps, world_steps)
 
-    decisions = {role: recipe.planner.n_steps if role == PLANNER else round_steps for role in example.roles}
+    decisions = {
+        role: recipe.for_role(role).n_steps if role == PLANNER else round_steps for role in example.roles
+    }
     size = n_worlds * recipe.stack_size * sum(n * _bytes(example, role) for role, n in decisions.items())
     if size > MAX_ROUND_BYTES:
         keys = "num_episodes_between_training" if between else "n_steps, n_worlds"
@@ -39,7 +46,10 @@ def plan(recipe: PPORecipe, example: Batch) -> Budget:
             f"the samples of one update would take {size / 2**30:.1f} GiB, over the limit of "
             f"{MAX_ROUND_BYTES >> 30} GiB: lower {keys} or stack_size, or use the compact observation"
         )
-    return Budget(n_worlds, round_steps, world_steps * n_worlds)
+    # Staggering spoils each world's first episode, which a short or counted run cannot spare.
+    staggered = not counts and world_steps >= 2 * example.max_cycles
+    groups = min(MAX_GROUPS, n_worlds, max(1, example.max_cycles // round_steps)) if staggered else 1
+    return Budget(n_worlds, round_steps, world_steps * n_worlds, groups)
 
 
 def _worlds_for(episodes: int, most: int) -> int:
@@ -50,5 +60,6 @@ def _worlds_for(episodes: int, most: int) -> int:
 
 def _bytes(example: Batch, role: str) -> int:
     """About what one step of one world adds to the role's buffer."""
-    arrays = sum(prod(box.shape) * box.dtype.itemsize for box in example.observation_space(role).values())
-    return example.active[role].shape[1] * (arrays + 48)
+    arrays = create_empty_array(example.observation_space(role))
+    assert isinstance(arrays, dict)
+    return example.n_slots(role) * (sum(array.nbytes for array in arrays.values()) + 48)

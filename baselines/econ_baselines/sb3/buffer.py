@@ -31,17 +31,18 @@ class DecisionBuffer(RolloutBuffer):
     def n_closed(self) -> int:
         return self.pos - int(np.count_nonzero(self._open != OPEN))
 
-    def record(self, rows: np.ndarray, samples: Mapping[str, Tensor]) -> None:
-        """Open a sample for each of `rows`, closing the one before. `samples` must have a "value"."""
+    def record(self, rows: Tensor, samples: Mapping[str, Tensor]) -> None:
+        """Open a sample for each of `rows`, closing the one before. `samples` has all rows, and a "value"."""
         new = slice(self.pos, self.pos + len(rows))
         if new.stop > len(self._next):
             self._grow(max(2 * new.stop, (self.buffer_size + 1) * self.n_envs), samples)
         for name, values in samples.items():
-            self._columns[name][new] = values
+            torch.index_select(values, 0, rows, out=self._columns[name][new])
         self._reward[new], self._next[new] = 0, OPEN
-        before, indices = self._open[rows], np.arange(new.start, new.stop)
+        deciders, indices = rows.cpu().numpy(), np.arange(new.start, new.stop)
+        before = self._open[deciders]
         self._next[before[before != OPEN]] = indices[before != OPEN]
-        self._open[rows] = indices
+        self._open[deciders] = indices
         self.pos = new.stop
 
     def credit(self, rewards: np.ndarray, ended: np.ndarray) -> None:
@@ -63,12 +64,13 @@ class DecisionBuffer(RolloutBuffer):
         return {name: column.index_select(0, indices) for name, column in self._columns.items()}
 
     def drop_closed(self) -> None:
-        rows = np.flatnonzero(self._open != OPEN)
-        kept = self._open[rows]
-        samples, rewards = self.take(self.to_torch(kept)), self._reward[kept]
-        self.pos, self._open[:] = 0, OPEN
-        self.record(rows, samples)
-        self._reward[: len(rows)] = rewards
+        waiting = self._open != OPEN
+        kept = self._open[waiting]
+        self.pos = len(kept)
+        for name, values in self.take(self.to_torch(kept)).items():
+            self._columns[name][: self.pos] = values
+        self._reward[: self.pos], self._next[: self.pos] = self._reward[kept], OPEN
+        self._open[waiting] = np.arange(self.pos)
 
     def state(self) -> dict[str, Any]:
         used = {"reward": self._reward, "next": self._next} | self._columns

@@ -1,10 +1,12 @@
 """Masked categorical choices on plain tensors: torch's distribution objects cost more than the network."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from gymnasium import spaces
 from torch import Tensor
+from torch.autograd.function import once_differentiable
 
 ILLEGAL = 1e8  # taken off an illegal action's logit; finite, so that 0 * log(0) is 0
 
@@ -22,43 +24,68 @@ class Choices:
     """For each row, one independent choice per head among the legal actions. Actions are (rows, heads)."""
 
     def __init__(self, logits: Tensor, mask: Tensor, sizes: Sequence[int]) -> None:
-        logits = torch.add(logits.float(), mask.to(torch.int8) - 1, alpha=ILLEGAL)
-        self._logits = logits.split(list(sizes), dim=1) if len(sizes) > 1 else (logits,)
-        self._masks = mask.split(list(sizes), dim=1)
-        self._probs = [head.softmax(dim=1) for head in self._logits]
-
-    def likeliest(self) -> Tensor:
-        return torch.stack([head.argmax(dim=1) for head in self._logits], dim=1)
+        self._sizes, self._logits, self._mask = list(sizes), logits, mask
+        legal = logits.detach().to(torch.float32, copy=True).add_(mask.to(torch.int8) - 1, alpha=ILLEGAL)
+        self._heads = legal.split(self._sizes, dim=1)
 
     def sample(self, generator: torch.Generator) -> tuple[Tensor, Tensor]:
         """Actions drawn from the policy, and their log-probabilities."""
-        actions = _draw(self._probs, generator)
-        return actions, _chosen(self._probs, actions).log().sum(dim=1)
+        return _draw([head.softmax(dim=1) for head in self._heads], generator)
 
     def sample_e_greedy(self, epsilon: float, generator: torch.Generator) -> tuple[Tensor, Tensor]:
-        """Each head's likeliest action or, with chance `epsilon`, any legal one; and the log-chance of that."""
-        chances = [mask * (epsilon / mask.sum(dim=1, keepdim=True)) for mask in self._masks]
-        for chance, best in zip(chances, self.likeliest().T, strict=True):
-            chance[torch.arange(len(best)), best] += 1 - epsilon
-        actions = _draw(chances, generator)
-        return actions, _chosen(chances, actions).log().sum(dim=1)
+        """Each head's likeliest action or, with chance `epsilon`, any legal one; and their log-chances."""
+        chances = []
+        for head, mask in zip(self._heads, self._mask.split(self._sizes, dim=1), strict=True):
+            chance = mask * (epsilon / mask.sum(dim=1, keepdim=True))
+            chance[torch.arange(len(chance)), head.argmax(dim=1)] += 1 - epsilon
+            chances.append(chance)
+        return _draw(chances, generator)
 
     def judge(self, actions: Tensor) -> tuple[Tensor, Tensor]:
         """The log-probability of each row's actions, and the row's entropy."""
-        logs = [head.log_softmax(dim=1) for head in self._logits]
-        entropies = [(probs * log).sum(dim=1) for probs, log in zip(self._probs, logs, strict=True)]
-        return _chosen(logs, actions).sum(dim=1), -torch.stack(entropies).sum(dim=0)
+        log_prob, entropy = _Judge.apply(self._logits, self._heads, actions)
+        return log_prob.squeeze(1), entropy.squeeze(1)
 
 
-def _draw(heads: Sequence[Tensor], generator: torch.Generator) -> Tensor:
+class _Judge(torch.autograd.Function):
+    """The gradient in closed form. Autograd's own makes three times the passes over memory."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, heads: Sequence[Tensor], actions: Tensor) -> tuple[Tensor, Tensor]:
+        log_prob, entropy, ctx.heads = torch.zeros(()), torch.zeros(()), []
+        for head, action in zip(heads, actions.split(1, dim=1), strict=True):
+            probs, logs = head.softmax(dim=1), head.log_softmax(dim=1)
+            log_prob = log_prob + logs.gather(1, action)
+            terms = logs.mul_(probs)
+            own_entropy = -terms.sum(dim=1, keepdim=True)
+            entropy = entropy + own_entropy
+            ctx.heads.append((probs, terms, own_entropy, action))
+        return log_prob, entropy
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, of_log_prob: Tensor, of_entropy: Tensor) -> tuple[Tensor, None, None]:
+        """By each logit, log p(action) has the slope [is the action] - p, and H has -p log p - p H."""
+        grads = [
+            probs.mul_(-of_log_prob - of_entropy * entropy)
+            .addcmul_(terms, of_entropy, value=-1)
+            .scatter_add_(1, action, of_log_prob)
+            for probs, terms, entropy, action in ctx.heads
+        ]
+        del ctx.heads  # used up
+        return grads[0] if len(grads) == 1 else torch.cat(grads, dim=1), None, None
+
+
+def _draw(heads: Sequence[Tensor], generator: torch.Generator) -> tuple[Tensor, Tensor]:
     """Inverts each row's cumulative sum at a point in (0, total], which no impossible action can own."""
-    drawn = []
+    actions, chances = [], []
     for probs in heads:
         cumulative = probs.cumsum(dim=1)
+        if cumulative[:, -1].isnan().any():
+            raise ValueError(
+                "the policy gives NaN: an observation or reward is not finite, or lr is too high"
+            )
         point = 1 - torch.rand(len(probs), 1, generator=generator, device=probs.device)
-        drawn.append(torch.searchsorted(cumulative, point * cumulative[:, -1:]))
-    return torch.cat(drawn, dim=1)
-
-
-def _chosen(heads: Sequence[Tensor], actions: Tensor) -> Tensor:
-    return torch.cat([head.gather(1, actions[:, h : h + 1]) for h, head in enumerate(heads)], dim=1)
+        actions.append(torch.searchsorted(cumulative, point * cumulative[:, -1:]))
+        chances.append(probs.gather(1, actions[-1]))
+    return torch.cat(actions, dim=1), torch.cat(chances, dim=1).log().sum(dim=1)

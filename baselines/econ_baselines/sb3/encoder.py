@@ -9,7 +9,6 @@ from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-WAVES = (1.0, 2, 4, 8, 16)
 LIMIT = 10  # on scaled inputs, so that one rich agent cannot swamp a layer
 
 
@@ -22,18 +21,11 @@ class Encoder(BaseFeaturesExtractor):
         self,
         observation_space: spaces.Space,
         scale: Sequence[float],
-        positions: Sequence[int] = (),
-        stocks: Sequence[int] = (),
-        hidden: Sequence[int] = (128, 128),
+        hidden: Sequence[int],
         convolve: bool = False,
     ) -> None:
         super().__init__(observation_space, hidden[-1])
         self.register_buffer("scale", torch.tensor(scale, dtype=torch.float32))
-        columns = torch.eye(len(scale))
-        self.register_buffer(
-            "waves", torch.kron(columns[:, list(positions)], torch.pi * torch.tensor([WAVES]))
-        )
-        self.stocks = list(stocks)
         inputs = self.prepare(
             {name: torch.zeros(1, *shape) for name, shape in shapes(observation_space).items()}
         )
@@ -44,15 +36,7 @@ class Encoder(BaseFeaturesExtractor):
     def prepare(self, observation: Tensor | Mapping[str, Tensor]) -> dict[str, Tensor]:
         """The scaled vector, and the maps as bytes with channels last."""
         arrays = named(observation)
-        flat = arrays["flat"]
-        angles = flat @ self.waves
-        parts = [
-            (flat * self.scale).clamp_(-LIMIT, LIMIT),
-            angles.sin(),
-            angles.cos(),
-            flat[:, self.stocks].sign(),
-        ]
-        inputs = {"flat": torch.cat(parts, dim=1)}
+        inputs = {"flat": (arrays["flat"] * self.scale).clamp_(-LIMIT, LIMIT)}
         if "map" in arrays:
             # Agents' numbers mean nothing to a shared policy: 1 is the observer's own, and more is another's.
             owners = arrays["idx_map"].movedim(1, -1).clamp(max=2).byte()

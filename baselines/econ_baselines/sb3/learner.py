@@ -21,6 +21,8 @@ HEADLINES = ("productivity", "equality", "welfare", "mean_utility", "tax_rate_")
 class PPOLearner(Learner):
     """Every schedule is a function of `steps`, so it needs no state of its own."""
 
+    _team = Team
+
     def __init__(self, recipe: PPORecipe) -> None:
         torch.set_num_threads(recipe.threads)
         if recipe.device == "cuda" and not torch.cuda.is_available():
@@ -36,15 +38,9 @@ class PPOLearner(Learner):
             **recipe.env,
         )
         self.observations = self.batch.reset()
-        import os
-
-        if g := int(os.environ.get("X_STAG", 0)):
-            for k in range(1, g):
-                for _ in range(self.batch.max_cycles // g):
-                    self.batch.step({})
-                self.observations = self.batch.reset(worlds=np.arange(self.batch.n_worlds) % g == k)
+        self._stagger()
         self.teams = {
-            role: Team(recipe, self.batch, role, self.budget.round_steps) for role in self.batch.roles
+            role: self._team(recipe, self.batch, role, self.budget.round_steps) for role in self.batch.roles
         }
         self.steps, self.episodes, self.total_steps = 0, 0, self.budget.total_steps
         self._progress = 0.0  # at the start of the round
@@ -97,6 +93,15 @@ class PPOLearner(Learner):
         return self.steps >= self.total_steps or self.episodes >= (
             self.recipe.term_cond_max_episodes or np.inf
         )
+
+    def _stagger(self) -> None:
+        """Let groups of worlds idle for different times, so each update sees all stages of an episode."""
+        groups = self.budget.groups
+        for group in range(1, groups):
+            for _ in range(self.batch.max_cycles // groups):
+                if (done := self.batch.step({})[2]).any():
+                    self.batch.reset(worlds=done)
+            self.observations = self.batch.reset(worlds=np.arange(self.batch.n_worlds) % groups == group)
 
     def _step(self) -> None:
         epsilon = self.recipe.epsilon(self.steps)

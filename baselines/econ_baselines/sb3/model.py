@@ -1,6 +1,5 @@
 """Builds one role's untrained SB3 model from a recipe."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecFrameStack
 from econ_baselines.sb3.encoder import shapes
 from econ_baselines.sb3.network import Network
 from econ_baselines.sb3.ppo import FastPPO
-from econ_baselines.sb3.recipe import PPORecipe
+from econ_baselines.sb3.recipe import PPORecipe, TeamRecipe
 from econ_baselines.sb3.vec_env import BatchVecEnv
 from econ_envs import Batch
 
@@ -40,28 +39,26 @@ def make_model(recipe: PPORecipe, batch: Batch, role: str, device: str = "cpu") 
             clip_range=recipe.clip_range,
             ent_coef=own.beta_entropy,
             vf_coef=recipe.vf_coef,
-            policy_kwargs={"features_extractor_kwargs": encoder_settings(recipe, batch, role)},
+            policy_kwargs={
+                "features_extractor_kwargs": encoder_settings(recipe, batch, role),
+                "ordered": own.ordered_actions,
+            },
             device=device,
         )
     model.set_logger(Logger(None, []))
     model.huber = recipe.loss_type == "huber"
     model.bfloat16 = _has_bfloat16(device) if recipe.precision == "auto" else recipe.precision == "bfloat16"
-    discourage_orders(model.policy, batch.action_names(role))
+    if not own.ordered_actions:
+        discourage_orders(model.policy, batch.action_names(role))
     return model
 
 
-def encoder_settings(recipe: PPORecipe, batch: Batch, role: str) -> dict[str, Any]:
+def encoder_settings(recipe: TeamRecipe, batch: Batch, role: str) -> dict[str, Any]:
     scale = np.ones(shapes(batch.observation_space(role))["flat"])
     for field in batch.fields(role):
         scale[field.slice] = field.scale
     return {
         "scale": scale.tolist() * recipe.stack_size,
-        "positions": [
-            f.slice.start
-            for f in batch.fields(role)
-            if f.name.startswith("world-loc-") and not os.environ.get("X_NOPOS")
-        ],
-        "stocks": [f.slice.start for f in batch.fields(role) if f.name.startswith("world-inventory-")],
         "hidden": list(recipe.hidden),
         "convolve": recipe.map_encoder == "conv",
     }

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from econ_baselines.sb3.choices import Choices, head_sizes
 from econ_baselines.sb3.encoder import Encoder
+from econ_baselines.sb3.ordered import Bell
 
 
 class Critic(nn.Linear):
@@ -52,13 +53,20 @@ class Network(MaskableActorCriticPolicy):
     features_extractor: Encoder
     value_net: Critic
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        shared = {"net_arch": [], "features_extractor_class": Encoder, "normalize_images": False}
+    def __init__(self, *args: Any, ordered: bool = False, **kwargs: Any) -> None:
+        self.ordered = ordered
+        shared: dict[str, Any] = {
+            "net_arch": [],
+            "features_extractor_class": Encoder,
+            "normalize_images": False,
+        }
         super().__init__(*args, **shared | kwargs)
         self.head_sizes = head_sizes(self.action_space)
 
     def _build(self, lr_schedule: Schedule) -> None:
         super()._build(lr_schedule)
+        if self.ordered:
+            self.action_net = Bell(self.features_dim, head_sizes(self.action_space))
         self.value_net = Critic(self.features_dim)
         self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
 

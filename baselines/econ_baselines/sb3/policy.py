@@ -21,11 +21,13 @@ from econ_envs.core.settings import unknown
 class Policy:
     """Plays every role that was trained, on the CPU, by drawing legal actions from what it learned."""
 
+    _make_model = staticmethod(make_model)
+
     def __init__(self, recipe: PPORecipe, state: Mapping[str, np.ndarray]) -> None:
         self.recipe = recipe
         self._example = make_batch(recipe.scenario, n_worlds=1, **recipe.env)
         self.roles = self._example.roles
-        self._models = {role: make_model(recipe, self._example, role) for role in self.roles}
+        self._models = {role: self._make_model(recipe, self._example, role) for role in self.roles}
         for role, model in self._models.items():
             model.policy.load_weights(section(state, f"roles/{role}/weights"))
         self._shapes = {role: shapes(self._example.observation_space(role)) for role in self.roles}
@@ -37,10 +39,12 @@ class Policy:
         self._generator.manual_seed(np.random.SeedSequence(seed).generate_state(1).item())
 
     def reset(self, worlds: np.ndarray | None = None) -> None:
-        """Forget stacked frames: of all agents, or of a batch's worlds by a mask. Call it at each env reset."""
+        """Forget stacked frames when the env is reset: all, or those of a batch's `done` worlds."""
         if worlds is None:
             self._frames.clear()
             return
+        if np.asarray(worlds).dtype != bool:
+            raise TypeError("worlds should be one bool for each world, as `done` is")
         for role in self.roles:
             if stacks := self._frames[role].stacks:
                 self._frames[role].clear(np.repeat(worlds, len(stacks["flat"]) // len(worlds)))
@@ -54,7 +58,7 @@ class Policy:
         return actions
 
     def __call__(self, agent: str, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
-        """One PettingZoo agent's action. With `observation="flat"` the mask is in `info`, so pass that too."""
+        """One PettingZoo agent's action. With `observation="flat"`, pass the `info` with its mask."""
         if isinstance(observation, Mapping):
             seen, mask = observation["observation"], observation["action_mask"]
         elif info and "action_mask" in info:
@@ -94,10 +98,12 @@ class Policy:
         self._check(role, {name: tuple(a.shape[1:]) for name, a in (arrays | {"action_mask": mask}).items()})
         network = self._models[role].policy
         stacked = self._frames[viewer].push(arrays)
-        actions = torch.zeros((len(mask), len(network.head_sizes)), dtype=torch.int64)
-        if len(rows := network.deciding(mask)):
-            inputs = network.features_extractor.prepare(
-                {name: array[rows] for name, array in stacked.items()}
-            )
-            actions[rows], _ = network.run(inputs, mask[rows])[0].sample(self._generator)
+        if len(network.deciding(mask)):
+            actions = self._pick(role, network.features_extractor.prepare(stacked), mask)
+        else:
+            actions = torch.zeros((len(mask), len(network.head_sizes)), dtype=torch.int64)
         return actions.numpy().reshape(-1, *network.action_space.shape or ())
+
+    def _pick(self, role: str, inputs: Mapping[str, Tensor], mask: Tensor) -> Tensor:
+        choices, _ = self._models[role].policy.run(inputs, mask)
+        return choices.sample(self._generator)[0]

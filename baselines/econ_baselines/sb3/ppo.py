@@ -1,6 +1,7 @@
 """MaskablePPO without its overheads: no Python per row, no second copy of the buffer, and bfloat16."""
 
 from collections.abc import Mapping
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -47,13 +48,13 @@ class FastPPO(MaskablePPO):
     @torch.no_grad()
     def decide(self, observation: Tensor | Mapping[str, Tensor], mask: Tensor) -> Tensor:
         """Actions for all rows, as (rows, heads). The decisions among them go into the buffer."""
-        actions = torch.zeros((len(mask), len(self.policy.head_sizes)), dtype=torch.int64, device=self.device)
         rows = self.policy.deciding(mask)
         if not len(rows):
-            return actions
+            return torch.zeros(
+                (len(mask), len(self.policy.head_sizes)), dtype=torch.int64, device=self.device
+            )
+        # All rows go through the network, because torch compiles its kernels anew for each shape.
         sample = self.policy.features_extractor.prepare(observation) | {"mask": mask}
-        if len(rows) < len(mask):
-            sample = {name: values.index_select(0, rows) for name, values in sample.items()}
         if self.bfloat16:
             sample["flat"] = sample["flat"].bfloat16()
         choices, sample["value"] = self.policy.run(sample, sample["mask"])
@@ -63,8 +64,8 @@ class FastPPO(MaskablePPO):
             sample["action"], log_chance = choices.sample_e_greedy(self.epsilon, self.generator)
             sample["log_prob"], _ = choices.judge(sample["action"])
             sample["weight"] = (sample["log_prob"] - log_chance).exp()
-        self.rollout_buffer.record(rows.cpu().numpy(), sample)
-        return actions.index_copy_(0, rows, sample["action"])
+        self.rollout_buffer.record(rows, sample)
+        return sample["action"]
 
     def collect_rollouts(
         self,
@@ -76,13 +77,14 @@ class FastPPO(MaskablePPO):
     ) -> bool:
         if not use_masking:
             raise ValueError("this model always uses masks")
+        rollout_buffer.credit(np.zeros(env.num_envs), self._last_episode_starts)  # `learn` may have reset
         callback.on_rollout_start()
         for _ in range(n_rollout_steps):
             mask = torch.as_tensor(np.asarray(env.env_method("action_masks")), device=self.device)
             actions = self.decide(obs_as_tensor(self._last_obs, self.device), mask).cpu().numpy()  # type: ignore[arg-type]
             new_obs, rewards, dones, infos = env.step(actions.reshape(-1, *self.action_space.shape or ()))
             rollout_buffer.credit(rewards, dones)
-            self._last_obs = new_obs  # type: ignore[assignment]
+            self._last_obs, self._last_episode_starts = new_obs, dones  # type: ignore[assignment]
             self.num_timesteps += env.num_envs
             if dones.any():
                 self._update_info_buffer(infos, dones)
@@ -99,11 +101,9 @@ class FastPPO(MaskablePPO):
         self._update_learning_rate(optimizer)
         closed, advantages, returns = buffer.estimate()
         self.policy.value_net.follow(returns)
-        n_batches = max(1, round(len(closed) / (self.batch_size or len(closed))))
         figures = []
         for _ in range(self.n_epochs):
-            order = torch.randperm(len(closed), generator=self.generator, device=self.device)
-            for picked in order.tensor_split(n_batches):
+            for picked in self._minibatches(len(closed)):
                 loss, parts = self._loss(buffer.take(closed[picked]), advantages[picked], returns[picked])
                 optimizer.zero_grad()
                 loss.backward()
@@ -115,6 +115,14 @@ class FastPPO(MaskablePPO):
         for name, value in zip(FIGURES, torch.stack(figures).mean(dim=0).tolist(), strict=True):
             self.logger.record(f"train/{name}", value)
 
+    def _minibatches(self, n_samples: int) -> Tensor:
+        """Shuffled indices in equal rows of about `batch_size`. A few repeat, so that few shapes occur."""
+        wanted = self.batch_size or n_samples
+        count, grain = max(1, round(n_samples / wanted)), max(1, min(wanted, n_samples) // 256 * 16)
+        size = ceil(n_samples / count / grain) * grain
+        order = torch.randperm(n_samples, generator=self.generator, device=self.device)
+        return torch.cat([order, order[: count * size - n_samples]]).view(count, size)
+
     def _loss(
         self, sample: Mapping[str, Tensor], advantages: Tensor, returns: Tensor
     ) -> tuple[Tensor, Tensor]:
@@ -124,7 +132,7 @@ class FastPPO(MaskablePPO):
         if self.normalize_advantage:
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
         if "weight" in sample:
-            # ratio * weight = new probability / chance under e-greedy, while the clip stays about the old policy.
+            # ratio * weight = new probability / chance under e-greedy. The clip stays about the old policy.
             advantages = advantages * sample["weight"]
         clip = self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
         log_ratio = (log_prob - sample["log_prob"]).clamp(max=20)

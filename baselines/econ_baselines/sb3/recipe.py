@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from econ_baselines.runs.learner import Learner
 from econ_baselines.runs.recipe import Recipe
@@ -19,7 +19,11 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Width = Annotated[int, Field(ge=1, le=4096)]
 
 SCENARIO_DEFAULTS: dict[str, dict[str, Any]] = {
-    "gather_trade_build_v0": {"env": {"observation": "compact", "tax": "none"}, "total_steps": 8_000_000},
+    "gather_trade_build_v0": {
+        "env": {"observation": "compact", "tax": "none"},
+        "n_worlds": 512,
+        "total_steps": 8_000_000,
+    },
 }
 
 
@@ -38,35 +42,75 @@ class PlannerRecipe(Settings):
     """The weight of the entropy bonus at the start."""
     discount_factor: Share = 0.9
     """The discount from one decision to the next."""
+    ordered_actions: bool = False
+    """Whether each head's choices lie on a scale, as tax rates do."""
 
 
-class PPORecipe(Recipe):
+class TeamRecipe(Recipe):
+    """What the learners with one SB3 model for each role have in common."""
+
+    hidden: tuple[Width, ...] = Field(default=(64, 64), min_length=1, max_length=8)
+    """The widths of the layers, which all outputs share."""
+    map_encoder: Literal["flat", "conv"] = "flat"
+    """How the maps of a structured observation reach the first layer: as they are, or convolved."""
+    ordered_actions: bool = False
+    """Whether the choices lie on a scale, as hours do. The policy is then a bell curve over them."""
+    stack_size: int = Field(default=1, ge=1, le=16)
+    """How many of its latest observations a policy sees."""
+    n_steps: int = Field(default=16, ge=1)
+    """Steps of each world between updates."""
+    num_episodes_between_training: int | None = Field(default=None, ge=1)
+    """Whole episodes between updates, summed over the worlds. It replaces `n_steps`."""
+    exploration_type: str
+    """The learner's own way to explore, or `e-greedy`."""
+    e_greedy_value: Share = 0.05
+    """The chance of a random legal action in e-greedy exploration, once it has fallen from 1."""
+    epsilon_steps: int = Field(default=10_000, ge=1)
+    """The world-steps over which it falls."""
+    labor_ramp: tuple[Share, Share] = (0.05, 0.4)
+    """The shares of the run at which labour stops being free, and reaches its full cost."""
+
+    @field_validator("labor_ramp")
+    @classmethod
+    def _check_ramp(cls, ramp: tuple[float, float]) -> tuple[float, float]:
+        if ramp[0] > ramp[1]:
+            raise ValueError(f"it should start before it ends, unlike {list(ramp)}")
+        return ramp
+
+    def for_role(self, role: str) -> Any:
+        """The settings of that role's model."""
+        return self
+
+    def lr_share(self, progress: float) -> float:
+        return min(1, 2 * (1 - progress))
+
+    def labor_weight(self, progress: float) -> float:
+        start, end = self.labor_ramp
+        return 1.0 if progress >= end else 0.0 if progress <= start else (progress - start) / (end - start)
+
+    def epsilon(self, steps: int) -> float | None:
+        if self.exploration_type != "e-greedy":
+            return None
+        return 1 + (self.e_greedy_value - 1) * min(1, steps / self.epsilon_steps)
+
+
+class PPORecipe(TeamRecipe):
     """Masked PPO with one policy for each role."""
 
     learner: str = "ppo"
 
-    hidden: tuple[Width, ...] = Field(default=(128, 128), min_length=1, max_length=8)
-    """The widths of the layers, which actor and critic share."""
-    map_encoder: Literal["flat", "conv"] = "flat"
-    """How the maps of a structured observation reach the first layer: as they are, or convolved."""
-    stack_size: int = Field(default=1, ge=1, le=16)
-    """How many of its latest observations a policy sees."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """The arithmetic of the layers in training. `auto` is bfloat16 where the processor has it."""
 
-    n_steps: int = Field(default=32, ge=1)
-    """Steps of each world between updates."""
-    num_episodes_between_training: int | None = Field(default=None, ge=1)
-    """Whole episodes between updates, summed over the worlds. It replaces `n_steps`."""
     batch_size: int = Field(default=4096, ge=2)
     """Samples in one gradient step."""
     num_epochs: int = Field(default=1, ge=1, le=1000)
     """Passes over the samples of an update."""
-    lr: float = Field(default=2e-3, gt=0, le=1)
+    lr: float = Field(default=4e-3, gt=0, le=1)
     """Adam's step size. It falls to zero over the second half of the run."""
     discount_factor: Share = 0.99
     """The discount from one decision to the next."""
-    gae_lambda: Share = 0.9
+    gae_lambda: Share = 0.8
     """The lambda of generalised advantage estimation."""
     clip_range: float = Field(default=0.2, gt=0)
     """How far the policy ratio may leave 1 and still be rewarded."""
@@ -75,18 +119,12 @@ class PPORecipe(Recipe):
     loss_type: Literal["mean squared error", "huber"] = "mean squared error"
     """The critic's loss."""
 
-    beta_entropy: float = Field(default=0.025, ge=0)
+    beta_entropy: float = Field(default=0.1, ge=0)
     """The weight of the entropy bonus at the start."""
-    final_entropy_share: Share = 0.5
+    final_entropy_share: Share = 0.3
     """The share of that weight that is left at the end."""
     exploration_type: Literal["categorical", "e-greedy"] = "categorical"
     """Sample from the policy, or take its likeliest action but for a chance of a random legal one."""
-    e_greedy_value: Share = 0.05
-    """That chance, once it has fallen from 1."""
-    epsilon_steps: int = Field(default=10_000, ge=1)
-    """The world-steps over which it falls."""
-    labor_ramp: tuple[Share, Share] = (0.2, 0.6)
-    """The shares of the run at which labour stops being free, and reaches its full cost."""
 
     planner: PlannerRecipe = Field(default_factory=PlannerRecipe)
     """What the planner uses in place of the settings of the same names."""
@@ -98,20 +136,8 @@ class PPORecipe(Recipe):
     def for_role(self, role: str) -> "PPORecipe | PlannerRecipe":
         return self.planner if role == PLANNER else self
 
-    def lr_share(self, progress: float) -> float:
-        return min(1, 2 * (1 - progress))
-
     def entropy_share(self, progress: float) -> float:
         return 1 + (self.final_entropy_share - 1) * progress
-
-    def labor_weight(self, progress: float) -> float:
-        start, end = self.labor_ramp
-        return 1.0 if progress >= end else 0.0 if progress <= start else (progress - start) / (end - start)
-
-    def epsilon(self, steps: int) -> float | None:
-        if self.exploration_type != "e-greedy":
-            return None
-        return 1 + (self.e_greedy_value - 1) * min(1, steps / self.epsilon_steps)
 
     def make_learner(self) -> Learner:
         from econ_baselines.sb3.learner import PPOLearner

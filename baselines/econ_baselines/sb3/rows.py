@@ -29,7 +29,7 @@ def ended_rows(batch: Batch, role: str, done: np.ndarray) -> np.ndarray:
 
 
 class Frames:
-    """Each row's latest observations, oldest first along the axis after the rows', with zeros before its first."""
+    """Each row's latest observations, oldest first along the second axis, with zeros before its first."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -40,6 +40,8 @@ class Frames:
             return observation
         for name, frame in observation.items():
             older = self.stacks.get(name)
+            if older is not None and len(older) != len(frame):
+                raise ValueError("the stacked frames are those of another batch: call `policy.reset()` first")
             past = (
                 [torch.zeros_like(frame)] * (self.size - 1) if older is None else [older[:, frame.shape[1] :]]
             )

@@ -3,23 +3,32 @@
 import time
 from collections.abc import Callable
 
+import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from econ_baselines.recipes import load_recipe
+from econ_baselines.sb3.encoder import Encoder
 from econ_baselines.sb3.learner import PPOLearner
 from econ_baselines.sb3.model import discourage_orders, encoder_settings
-from econ_baselines.sb3.encoder import Encoder
 from econ_baselines.sb3.recipe import PPORecipe
 from econ_baselines.sb3.vec_env import BatchVecEnv
 from econ_envs import make_batch
 
 
 def training_speed(seconds: float) -> dict[str, float]:
-    """Samples per second of the default recipe on one thread, as "ours", "stock" and their "ratio".
+    """Samples per CPU-second of the default recipe on one thread, as "ours", "stock" and their "ratio".
 
     The two take turns, round by round, so that both meet the same load on the machine.
     """
+    threads = torch.get_num_threads()
+    try:
+        return _race(seconds)
+    finally:
+        torch.set_num_threads(threads)
+
+
+def _race(seconds: float) -> dict[str, float]:
     recipe = load_recipe("ppo", settings={"threads": 1, "total_steps": 10**12})
     assert isinstance(recipe, PPORecipe)
     learner, stock = PPOLearner(recipe), stock_model(recipe)

@@ -16,9 +16,11 @@ from econ_envs import Batch
 
 
 class Team:
+    _make_model = staticmethod(make_model)
+
     def __init__(self, recipe: PPORecipe, batch: Batch, role: str, round_steps: int) -> None:
         self.recipe, self.batch, self.role = recipe, batch, role
-        self.model = make_model(recipe, batch, role, recipe.device)
+        self.model = self._make_model(recipe, batch, role, recipe.device)
         if role != PLANNER:
             self.model.rollout_buffer.buffer_size = round_steps
         self.frames = Frames(recipe.stack_size)

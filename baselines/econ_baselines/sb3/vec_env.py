@@ -49,7 +49,7 @@ class BatchVecEnv(VecEnv):
                 raise ValueError(unknown("role", name, batch.roles))
         if self.role in self.policies:
             raise ValueError(f"the role {self.role!r} is the learner's, so it cannot have a policy too")
-        self._slots = batch.active[self.role].shape[1]
+        self._slots = batch.n_slots(self.role)
         self._observations: Mapping[str, Any] = {}
         space = _without_mask(batch.observation_space(self.role))
         super().__init__(batch.n_worlds * self._slots, space, batch.action_space(self.role))
