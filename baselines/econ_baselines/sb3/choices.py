@@ -25,12 +25,12 @@ class Choices:
 
     def __init__(self, logits: Tensor, mask: Tensor, sizes: Sequence[int]) -> None:
         self._sizes, self._logits, self._mask = list(sizes), logits, mask
-        legal = logits.detach().to(torch.float32, copy=True).add_(mask.to(torch.int8) - 1, alpha=ILLEGAL)
+        legal = torch.add(logits.detach(), mask.to(torch.int8) - 1, alpha=ILLEGAL)
         self._heads = legal.split(self._sizes, dim=1)
 
     def sample(self, generator: torch.Generator) -> tuple[Tensor, Tensor]:
         """Actions drawn from the policy, and their log-probabilities."""
-        return _draw([head.softmax(dim=1) for head in self._heads], generator)
+        return _draw([head.float().softmax(dim=1) for head in self._heads], generator)
 
     def sample_e_greedy(self, epsilon: float, generator: torch.Generator) -> tuple[Tensor, Tensor]:
         """Each head's likeliest action or, with chance `epsilon`, any legal one; and their log-chances."""
@@ -54,23 +54,26 @@ class _Judge(torch.autograd.Function):
     def forward(ctx: Any, logits: Tensor, heads: Sequence[Tensor], actions: Tensor) -> tuple[Tensor, Tensor]:
         log_prob, entropy, ctx.heads = torch.zeros(()), torch.zeros(()), []
         for head, action in zip(heads, actions.split(1, dim=1), strict=True):
-            probs, logs = head.softmax(dim=1), head.log_softmax(dim=1)
-            log_prob = log_prob + logs.gather(1, action)
-            terms = logs.mul_(probs)
-            own_entropy = -terms.sum(dim=1, keepdim=True)
-            entropy = entropy + own_entropy
-            ctx.heads.append((probs, terms, own_entropy, action))
+            probs = head.float().softmax(dim=1)
+            chosen = probs.gather(1, action).clamp_(min=1e-37).log_()
+            probs = probs.to(head.dtype)
+            terms = probs * head
+            mean = terms.sum(dim=1, keepdim=True)
+            log_prob = log_prob + chosen
+            entropy = entropy + (head.gather(1, action) - chosen - mean)  # logit - log p is the same for all
+            ctx.heads.append((probs, terms, mean, action))
         return log_prob, entropy
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, of_log_prob: Tensor, of_entropy: Tensor) -> tuple[Tensor, None, None]:
-        """By each logit, log p(action) has the slope [is the action] - p, and H has -p log p - p H."""
+        """By a logit z, log p(action) has the slope [is the action] - p, and entropy has p (mean z - z)."""
+        of_log_prob, of_entropy = (grad.to(ctx.heads[0][0].dtype) for grad in (of_log_prob, of_entropy))
         grads = [
-            probs.mul_(-of_log_prob - of_entropy * entropy)
+            probs.mul_(of_entropy * mean - of_log_prob)
             .addcmul_(terms, of_entropy, value=-1)
             .scatter_add_(1, action, of_log_prob)
-            for probs, terms, entropy, action in ctx.heads
+            for probs, terms, mean, action in ctx.heads
         ]
         del ctx.heads  # used up
         return grads[0] if len(grads) == 1 else torch.cat(grads, dim=1), None, None

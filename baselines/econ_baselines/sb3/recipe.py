@@ -24,6 +24,8 @@ SCENARIO_DEFAULTS: dict[str, dict[str, Any]] = {
         "n_worlds": 512,
         "total_steps": 8_000_000,
     },
+    "public_works_v0": {"total_steps": 4_000_000},
+    "migration_v0": {"total_steps": 1_500_000},
 }
 
 
@@ -98,6 +100,7 @@ class PPORecipe(TeamRecipe):
     """Masked PPO with one policy for each role."""
 
     learner: str = "ppo"
+    total_steps: int = Field(default=2_000_000, ge=1)
 
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """The arithmetic of the layers in training. `auto` is bfloat16 where the processor has it."""

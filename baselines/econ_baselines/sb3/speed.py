@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from statistics import median
 
 import torch
 from sb3_contrib import MaskablePPO
@@ -20,6 +21,7 @@ def training_speed(seconds: float) -> dict[str, float]:
     """Samples per CPU-second of the default recipe on one thread, as "ours", "stock" and their "ratio".
 
     The two take turns, round by round, so that both meet the same load on the machine.
+    Each rate is that of the median round, as a pause to collect garbage may fall on either.
     """
     threads = torch.get_num_threads()
     try:
@@ -41,12 +43,11 @@ def _race(seconds: float) -> dict[str, float]:
     rounds = {"ours": our_round, "stock": lambda: stock.learn(samples, reset_num_timesteps=False)}
     for warm_up in rounds.values():
         warm_up()
-    spent, count = dict.fromkeys(rounds, 0.0), 0
-    while not count or sum(spent.values()) < seconds:
-        count += 1
+    times: dict[str, list[float]] = {name: [] for name in rounds}
+    while not times["ours"] or sum(map(sum, times.values())) < seconds:
         for name, play in rounds.items():
-            spent[name] += _time(play)
-    rates = {name: count * samples / total for name, total in spent.items()}
+            times[name].append(_time(play))
+    rates = {name: samples / median(taken) for name, taken in times.items()}
     return rates | {"ratio": rates["ours"] / rates["stock"]}
 
 
