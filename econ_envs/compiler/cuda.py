@@ -65,7 +65,7 @@ class Cuda(Cpu):
         return run
 
     @contextmanager
-    def on_host(self, *, write: bool) -> Iterator[None]:  # type: ignore[override]
+    def on_host(self, *, write: bool) -> Iterator[None]:
         for host, twin in zip(self._hosts, self._twins, strict=True):
             twin.copy_to_host(host)
         yield

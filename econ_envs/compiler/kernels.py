@@ -123,4 +123,5 @@ def array_at(address: int, shape: Sequence[int], strides: Sequence[int], dtype: 
     if 0 in shape:
         return np.empty(shape, dtype)
     extent = dtype.itemsize + sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
-    return np.ndarray(shape, dtype, (ctypes.c_char * extent).from_address(address), strides=strides)
+    memory = memoryview((ctypes.c_char * extent).from_address(address))
+    return np.ndarray(shape, dtype, memory, strides=strides)

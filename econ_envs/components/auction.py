@@ -21,13 +21,13 @@ HISTORY_DECAY = 0.995
 
 
 class AuctionSettings(Settings):
-    max_price: int = Field(10, ge=1, le=1000)
+    max_price: int = Field(default=10, ge=1, le=1000)
     """Orders are at the prices from 0 to this."""
-    order_labor: float = Field(0.25, ge=0)
+    order_labor: float = Field(default=0.25, ge=0)
     """Labour for one order."""
-    order_duration: int = Field(50, ge=1, le=10**6)
+    order_duration: int = Field(default=50, ge=1, le=10**6)
     """An order lasts for this many steps after the one on which it is posted."""
-    max_orders: int = Field(5, ge=1, le=30_000)
+    max_orders: int = Field(default=5, ge=1, le=30_000)
     """Open bids plus asks that one agent may have in one good."""
 
 

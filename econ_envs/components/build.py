@@ -18,13 +18,13 @@ MAX_PAYMENT = 1e9
 
 
 class BuildSettings(Settings):
-    payment: float = Field(10, gt=0, le=MAX_PAYMENT)
+    payment: float = Field(default=10, gt=0, le=MAX_PAYMENT)
     """Pay for one building at the lowest skill."""
-    max_multiplier: float = Field(3, ge=1, le=1e6)
+    max_multiplier: float = Field(default=3, ge=1, le=1e6)
     """The most that skill can multiply the pay."""
     skills: Literal["none", "pareto", "lognormal"] = "pareto"
     """How skill is distributed. With "none", all get `payment`."""
-    labor: float = Field(10, ge=0)
+    labor: float = Field(default=10, ge=0)
     """Labour for one building."""
     recipe: dict[str, Annotated[int, Field(ge=0, le=10**6)]] = Field(default={"Stone": 1, "Wood": 1})
     """The goods that one building uses up."""

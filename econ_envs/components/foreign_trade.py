@@ -15,15 +15,15 @@ EXPORT, IMPORT = 0, 1
 
 
 class ForeignTradeSettings(Settings):
-    price: float = Field(6, gt=0, le=1e9)
+    price: float = Field(default=6, gt=0, le=1e9)
     """The mean price that an export fetches."""
-    swing: float = Field(0.6, ge=0, le=1)
+    swing: float = Field(default=0.6, ge=0, le=1)
     """Each good's price follows a sine wave, from a random phase, this share above and below the mean."""
-    season: int = Field(200, ge=1, le=10**9)
+    season: int = Field(default=200, ge=1, le=10**9)
     """Steps in one wave."""
-    markup: float = Field(0.5, ge=0, le=1e9)
+    markup: float = Field(default=0.5, ge=0, le=1e9)
     """What an import costs more than an export fetches."""
-    labor: float = Field(0.5, ge=0)
+    labor: float = Field(default=0.5, ge=0)
     """Labour for one shipment."""
 
 

@@ -17,9 +17,9 @@ _ROW_STEP, _COL_STEP = (0, 0, -1, 1), (-1, 1, 0, 0)
 
 
 class GatherSettings(Settings):
-    move_labor: float = Field(1, ge=0)
+    move_labor: float = Field(default=1, ge=0)
     """Labour for one step."""
-    collect_labor: float = Field(1, ge=0)
+    collect_labor: float = Field(default=1, ge=0)
     """Labour for collecting once."""
     skills: Literal["none", "pareto", "lognormal"] = "pareto"
     """How the chance of a bonus unit is distributed. With "none", there is no bonus."""

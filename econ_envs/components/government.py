@@ -12,11 +12,11 @@ from econ_envs.core.world import World
 
 
 class GovernmentSettings(Settings):
-    basic_income: float = Field(0, ge=0, le=1e9)
+    basic_income: float = Field(default=0, ge=0, le=1e9)
     """Paid to everyone present in each period, whatever the revenue. It is not taxed."""
-    revenue_requirement: float = Field(0, ge=0, le=1e12)
+    revenue_requirement: float = Field(default=0, ge=0, le=1e12)
     """Spent in each period on things outside the economy."""
-    period: int = Field(100, ge=1, le=10**9)
+    period: int = Field(default=100, ge=1, le=10**9)
     """Steps between budgets."""
     return_surplus: bool = True
     """Share out equally whatever is left once all debt is paid. If not, the treasury keeps it."""

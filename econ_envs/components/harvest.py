@@ -11,9 +11,9 @@ from econ_envs.core.world import World
 
 
 class HarvestSettings(GatherSettings):
-    move_labor: float = Field(0.5, ge=0)
+    move_labor: float = Field(default=0.5, ge=0)
     """Labour for one step."""
-    price: float = Field(5, gt=0, le=1e9)
+    price: float = Field(default=5, gt=0, le=1e9)
     """Pay for one unit. A bonus unit doubles the pay, and takes nothing more from the stock."""
 
 

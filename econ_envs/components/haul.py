@@ -11,11 +11,11 @@ from econ_envs.core.world import World
 
 
 class HaulSettings(GatherSettings):
-    move_labor: float = Field(0.2, ge=0)
+    move_labor: float = Field(default=0.2, ge=0)
     """Labour for one step on easy ground."""
-    collect_labor: float = Field(0.5, ge=0)
+    collect_labor: float = Field(default=0.5, ge=0)
     """Labour for collecting once."""
-    load: int = Field(2, ge=1, le=10**6)
+    load: int = Field(default=2, ge=1, le=10**6)
     """An agent who holds this many units of a good collects no more of it."""
 
 

@@ -14,9 +14,9 @@ MAX_HOURS = 100
 
 
 class LaborSettings(Settings):
-    max_multiplier: float = Field(10, ge=1, le=1e6)
+    max_multiplier: float = Field(default=10, ge=1, le=1e6)
     """The highest wage that skill can bring. The lowest is 1."""
-    pareto_param: float = Field(4, gt=0, le=100)
+    pareto_param: float = Field(default=4, gt=0, le=100)
     """The shape of the skill distribution: the lower, the more unequal."""
     mask_first_step: bool = True
     """Nobody works on the first step, on which the tax rates are set."""

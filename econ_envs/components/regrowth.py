@@ -15,17 +15,17 @@ _GROWS = -1.0
 class Growth(Settings):
     """How one good regrows. What is left out is as for all goods."""
 
-    probability: float | None = Field(None, ge=0, le=1)
-    halfwidth: int | None = Field(None, ge=0, le=3)
-    max_units: int | None = Field(None, ge=1, le=254)
+    probability: float | None = Field(default=None, ge=0, le=1)
+    halfwidth: int | None = Field(default=None, ge=0, le=3)
+    max_units: int | None = Field(default=None, ge=1, le=254)
 
 
 class RegrowthSettings(Settings):
-    probability: float = Field(0.01, ge=0, le=1)
+    probability: float = Field(default=0.01, ge=0, le=1)
     """The chance in each step that a source gains a unit, times the mean stock of the square around it."""
-    halfwidth: int = Field(0, ge=0, le=3)
+    halfwidth: int = Field(default=0, ge=0, le=3)
     """That square reaches this far in each direction. An empty source counts as a stock of 1."""
-    max_units: int = Field(1, ge=1, le=254)
+    max_units: int = Field(default=1, ge=1, le=254)
     """The most that a source holds."""
     goods: dict[str, Growth] = Field(default={})
     """Other values for some goods, by name."""

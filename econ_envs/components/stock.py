@@ -11,9 +11,9 @@ from econ_envs.core.world import World
 
 
 class StockSettings(RegrowthSettings):
-    probability: float = Field(0.05, ge=0, le=1)
+    probability: float = Field(default=0.05, ge=0, le=1)
     """The chance in each step that a source gains a unit, times how full the sources around it are."""
-    halfwidth: int = Field(3, ge=0, le=3)
+    halfwidth: int = Field(default=3, ge=0, le=3)
     """Those are the sources within this many rows and columns, itself included."""
 
 

@@ -19,13 +19,13 @@ from econ_envs.economics.utility import coin_minus_labor_cost, isoelastic_utilit
 class UtilitySettings(Settings):
     function: Literal["isoelastic", "coin_minus_labor_cost"] = "isoelastic"
     """Isoelastic in wealth and linear in labour; or linear in wealth and a power of labour."""
-    eta: float = Field(0.23, ge=0, le=1)
+    eta: float = Field(default=0.23, ge=0, le=1)
     """How fast the worth of more coin falls, if isoelastic."""
-    labor_cost: float = Field(0.21, ge=0, le=1e6)
+    labor_cost: float = Field(default=0.21, ge=0, le=1e6)
     """The cost of one unit of labour."""
-    labor_exponent: float = Field(2, gt=1, le=10)
+    labor_exponent: float = Field(default=2, gt=1, le=10)
     """The power of labour, if not isoelastic."""
-    warmup: float = Field(0, ge=0)
+    warmup: float = Field(default=0, ge=0)
     """If above 0, labour costs only the share `1 - exp(-n / warmup)`."""
     warmup_method: Literal["decay", "auto"] = "decay"
     """`n` counts finished episodes ("decay"), or steps with a positive mean reward ("auto")."""

@@ -12,11 +12,11 @@ from econ_envs.core.world import World
 
 
 class WealthTaxSettings(Settings):
-    rate: float = Field(0.02, ge=0, le=1)
+    rate: float = Field(default=0.02, ge=0, le=1)
     """The share of wealth above the exemption that is due in each period."""
-    exemption: float = Field(0, ge=0)
+    exemption: float = Field(default=0, ge=0)
     """Each agent's wealth up to this is not taxed."""
-    period: int = Field(100, ge=1, le=10**9)
+    period: int = Field(default=100, ge=1, le=10**9)
     """Steps between collections."""
     rebate: bool = True
     """Return the revenue in equal shares. If not, it goes to the treasury."""

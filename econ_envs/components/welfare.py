@@ -29,7 +29,7 @@ class WelfareSettings(Settings):
     function: Any = "equality_times_productivity"
     """One of "equality_times_productivity", "inverse_income_coin" and "inverse_income_utility", or a
     NumPy function of your own."""
-    mix: float = Field(0, ge=0, le=1)
+    mix: float = Field(default=0, ge=0, le=1)
     """Equality is replaced by `(1 - mix) * equality + mix`."""
     weights: Literal["wealth", "production", "skill"] = "wealth"
     """The inverse-income weights are 1 over this: wealth, income before tax, or skill (which is fixed)."""

@@ -17,15 +17,15 @@ from econ_envs.economics.brackets import ROUNDING
 
 
 class WorksSettings(Settings):
-    bridge_cost: float = Field(15, ge=0, le=1e9)
+    bridge_cost: float = Field(default=15, ge=0, le=1e9)
     """For each cell of a new bridge. A repair costs the share that has worn away."""
-    road_cost: float = Field(4, ge=0, le=1e9)
+    road_cost: float = Field(default=4, ge=0, le=1e9)
     """For each cell of a new road."""
-    lifetime: int = Field(200, ge=1, le=10**9)
+    lifetime: int = Field(default=200, ge=1, le=10**9)
     """The steps for which a new work lasts if nobody uses it."""
-    traffic_wear: float = Field(0.5, ge=0, le=1e9)
+    traffic_wear: float = Field(default=0.5, ge=0, le=1e9)
     """The further steps of life that a work loses in each step, for each agent on it."""
-    credit: float = Field(100, ge=0, le=1e12)
+    credit: float = Field(default=100, ge=0, le=1e12)
     """The most that the treasury may owe."""
 
 

@@ -312,7 +312,7 @@ def _backend(device: str, threads: int) -> Cpu:
     if device == "cpu":
         return Cpu(threads)
     if device == "cuda":
-        if find_spec("numba_cuda") is None and not numba.config.ENABLE_CUDASIM:  # type: ignore[attr-defined]
+        if find_spec("numba_cuda") is None and not numba.config.ENABLE_CUDASIM:
             raise ValueError("device='cuda' needs an NVIDIA GPU and the extra `cuda`: pip install '.[cuda]'")
         from econ_envs.compiler.cuda import Cuda
 

@@ -76,7 +76,7 @@ class Role:
 class VisionSettings(Settings):
     """What agents see of the map."""
 
-    radius: int = Field(5, ge=0, le=64)
+    radius: int = Field(default=5, ge=0, le=64)
     """A mobile agent sees this many cells in each direction."""
     whole_map: bool = False
     """Mobile agents see the whole map in place of a window."""
@@ -117,14 +117,16 @@ class Economy:
             goods=(*self.goods, *goods),
             landmarks=(*self.landmarks, *landmarks),
             components=(*self.components[:place], *components, *self.components[place:]),
-            max_sources=None if any(good.collectible for good in goods) else self.max_sources,
+            max_sources=None
+            if any(getattr(good, "collectible", False) for good in goods)
+            else self.max_sources,
         )
 
 
 class Scenario(Settings):
     """Typed settings that describe an economy. Subclass it, and write `economy`."""
 
-    max_cycles: int = Field(1000, ge=1, le=10**9)
+    max_cycles: int = Field(default=1000, ge=1, le=10**9)
     """Steps in an episode."""
     observation: Literal["structured", "flat", "compact"] = "structured"
     """Maps and a vector; all of that in one vector; or a short vector for quick training."""

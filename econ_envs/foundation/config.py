@@ -179,7 +179,8 @@ def _tax(given: dict[str, Any]) -> TaxSettings:
     require_known("PeriodicBracketTax", given, keys.TAX, keys.SAEZ, ["disable_taxes"])
     unused: dict[str, Any] = {} if given.get("tax_model") == "fixed-bracket-rates" else {"rates": None}
     if _flag(given, "disable_taxes"):
-        unused = {"model": "none", "rates": None}
+        saez = given.get("tax_model") == "saez"  # whose memory carries on, with every rate at 0
+        unused |= {"rate_min": 0, "rate_max": 0} if saez else {"model": "none", "rates": None}
     return translate(TaxSettings, keys.TAX, given, saez=translate(SaezSettings, keys.SAEZ, given), **unused)
 
 

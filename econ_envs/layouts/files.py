@@ -32,7 +32,10 @@ def read_map(file: str | os.PathLike[str]) -> tuple[str, ...]:
 
 
 def parse_map(text: str) -> tuple[str, ...]:
-    """The rows of a map's text. A space is a cell of land, so only empty lines at either end are dropped."""
+    """The rows of a map's text. A space is land, unless land is `.` and spaces come only at line ends."""
+    trimmed = re.sub(r"(?<![ \t])[ \t]+(?![^\r\n])", "", text)
+    if "." in trimmed and " " not in trimmed:
+        text = trimmed
     return _checked(re.split(r";?(?:\r\n|\n|\r)|;", text.strip("\r\n").removesuffix(";")))
 
 
@@ -57,7 +60,7 @@ class MapLayout(Layout):
 
     kind: Literal["map"] = "map"
     rows: tuple[str, ...] = ()
-    file: str | Path | None = Field(None, exclude=True)
+    file: str | Path | None = Field(default=None, exclude=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -82,7 +85,7 @@ class SplitLayout(MapLayout):
     """A map that a row of water cuts in two, with the workers sent to one side by their skill."""
 
     kind: Literal["split"] = "split"  # type: ignore[assignment]
-    water_row: int | None = Field(None, ge=1)
+    water_row: int | None = Field(default=None, ge=1)
     """By default, the middle one."""
     top_ranks: tuple[int, ...] = (0,)
     """The skill ranks that start above the water. Here rank 0 is the best paid."""

@@ -13,14 +13,14 @@ TOLERANCE = 1.4  # a map is accepted when both goods' shares are within this fac
 
 
 class _GeneratedLayout(Layout):
-    height: int = Field(25, ge=2, le=MAX_SIDE)
-    width: int = Field(25, ge=2, le=MAX_SIDE)
-    wood_coverage: float = Field(0.025, gt=0)
+    height: int = Field(default=25, ge=2, le=MAX_SIDE)
+    width: int = Field(default=25, ge=2, le=MAX_SIDE)
+    wood_coverage: float = Field(default=0.025, gt=0)
     """The share of cells that are wood sources or, from 1 up, their number."""
-    stone_coverage: float = Field(0.025, gt=0)
-    wood_clumpiness: float = Field(0.35, ge=0, le=1)
+    stone_coverage: float = Field(default=0.025, gt=0)
+    wood_clumpiness: float = Field(default=0.35, ge=0, le=1)
     """The share of sources that grow beside others, and are not seeded."""
-    stone_clumpiness: float = Field(0.5, ge=0, le=1)
+    stone_clumpiness: float = Field(default=0.5, ge=0, le=1)
     checkered: bool = False
     """Keep sources only on the cells of one colour of a chessboard."""
 
@@ -74,7 +74,7 @@ class UniformLayout(_GeneratedLayout):
     """Wood towards the bottom, and stone towards the top."""
 
     kind: Literal["uniform"] = "uniform"
-    steepness: float = Field(8, ge=0, le=64)
+    steepness: float = Field(default=8, ge=0, le=64)
     """How strongly goods keep to their side."""
 
     def _affinities(
@@ -88,7 +88,7 @@ class QuadrantLayout(_GeneratedLayout):
     """Water with gaps in it divides four quarters. Wood lies towards the top, and stone towards the left."""
 
     kind: Literal["quadrant"] = "quadrant"
-    steepness: float = Field(8, ge=0, le=64)
+    steepness: float = Field(default=8, ge=0, le=64)
     """How strongly goods keep to their side."""
 
     def terrain(self) -> np.ndarray:
@@ -117,11 +117,11 @@ class MultiZoneLayout(_GeneratedLayout):
     """The map is cut into blocks, and some are picked at random for wood, for stone or for both."""
 
     kind: Literal["multi_zone"] = "multi_zone"
-    block_rows: int = Field(8, ge=1, le=MAX_SIDE)
-    block_cols: int = Field(8, ge=1, le=MAX_SIDE)
-    wood_zones: int = Field(6, ge=0)
-    stone_zones: int = Field(6, ge=0)
-    mixed_zones: int = Field(4, ge=0)
+    block_rows: int = Field(default=8, ge=1, le=MAX_SIDE)
+    block_cols: int = Field(default=8, ge=1, le=MAX_SIDE)
+    wood_zones: int = Field(default=6, ge=0)
+    stone_zones: int = Field(default=6, ge=0)
+    mixed_zones: int = Field(default=4, ge=0)
 
     @model_validator(mode="after")
     def _check_zones(self) -> Self:

@@ -20,13 +20,13 @@ Fee = Annotated[float, Field(ge=0, le=1)]
 class Commons(Scenario):
     """There is a planner if it sets the fee, the quota or both."""
 
-    max_cycles: int = Field(500, ge=1, le=10**9)
+    max_cycles: int = Field(default=500, ge=1, le=10**9)
     """Steps in an episode."""
-    n_workers: int = Field(6, ge=1, le=MAX_AGENTS)
+    n_workers: int = Field(default=6, ge=1, le=MAX_AGENTS)
     """Workers, who start on random cells."""
     layout: AnyLayout = MapLayout(file="ring_wood")
     """A built-in name, the path of a map file, or a generator's settings. `W` is a tree and `@` is water."""
-    period: int = Field(50, ge=1, le=10**9)
+    period: int = Field(default=50, ge=1, le=10**9)
     """Steps between the planner's decisions, and over which the quota counts."""
     fee: Annotated[Fee | Literal["planner"], or_planner("a share from 0 to 1")] = "planner"
     """The share of each harvest's pay that is taken and paid back to all, or "planner"."""

@@ -46,19 +46,19 @@ Rule = Literal["build", "auction", "gather", "tax", "redistribution", "wealth_ta
 class GatherTradeBuild(Scenario):
     """The defaults are those of the AI Economist paper. A component set to None is left out."""
 
-    n_workers: int = Field(4, ge=2, le=MAX_AGENTS)
+    n_workers: int = Field(default=4, ge=2, le=MAX_AGENTS)
     """Workers at the start of an episode."""
-    max_arrivals: int = Field(0, ge=0, le=MAX_AGENTS)
+    max_arrivals: int = Field(default=0, ge=0, le=MAX_AGENTS)
     """How many more may be added in an episode."""
-    max_workers: int | None = Field(None, ge=2, le=MAX_AGENTS)
+    max_workers: int | None = Field(default=None, ge=2, le=MAX_AGENTS)
     """How many may be present at once. By default there is room for all."""
     layout: AnyLayout = MapLayout(file="open_quadrant")
     """A built-in name, the path of a map file, or a generator's settings."""
-    spare_sources: int = Field(32, ge=0)
+    spare_sources: int = Field(default=32, ge=0)
     """Room for sources that are placed on a fixed map during an episode."""
     start: Literal["auto", "corners", "random"] = "auto"
     """Ranked pay and corners ("corners"), or drawn pay and cells. "auto" is "corners" on a fixed map."""
-    starting_coin: float = Field(0, ge=0, le=1e12)
+    starting_coin: float = Field(default=0, ge=0, le=1e12)
     """What each worker begins with."""
     vision: VisionSettings = VisionSettings()
     build: BuildSettings | None = BuildSettings()

@@ -37,13 +37,13 @@ Places = Annotated[int, Field(ge=0, le=MAX_AGENTS)]
 
 
 class RoleSettings(Settings):
-    count: int = Field(1, ge=1, le=MAX_AGENTS)
+    count: int = Field(default=1, ge=1, le=MAX_AGENTS)
     """How many start each episode."""
-    capacity: int = Field(2, ge=1, le=MAX_AGENTS)
+    capacity: int = Field(default=2, ge=1, le=MAX_AGENTS)
     """How many may be present at once."""
-    max_arrivals: int = Field(15, ge=0, le=MAX_AGENTS)
+    max_arrivals: int = Field(default=15, ge=0, le=MAX_AGENTS)
     """How many may come in one episode."""
-    outside_income: float = Field(10, ge=0, le=1e12)
+    outside_income: float = Field(default=10, ge=0, le=1e12)
     """What one could gain elsewhere in a period. A builder's is multiplied by its skill."""
 
     @model_validator(mode="after")
@@ -56,7 +56,7 @@ class RoleSettings(Settings):
 class Migration(Scenario):
     """There is a planner if it sets the tax, admission or both."""
 
-    max_cycles: int = Field(500, ge=1, le=10**9)
+    max_cycles: int = Field(default=500, ge=1, le=10**9)
     """Steps in an episode."""
     gatherers: RoleSettings = RoleSettings(count=3, capacity=6, outside_income=20)
     """They walk, collect and sell."""
@@ -66,17 +66,17 @@ class Migration(Scenario):
     """They stay where they are, and buy, sell, export and import."""
     layout: AnyLayout = MapLayout(file="frontier")
     """A built-in name, the path of a map file, or a generator's settings."""
-    starting_coin: float = Field(20, ge=0, le=1e12)
+    starting_coin: float = Field(default=20, ge=0, le=1e12)
     """What each agent brings."""
     admission: Annotated[Places | Literal["planner"], or_planner(f"0 to {MAX_AGENTS:,} places")] = "planner"
     """The places for newcomers of each role in a period, or "planner"."""
-    arrival_chance: float = Field(0.1, ge=0, le=1)
+    arrival_chance: float = Field(default=0.1, ge=0, le=1)
     """The chance in each step, for each role, that a newcomer applies."""
-    leave_chance: float = Field(0.5, ge=0, le=1)
+    leave_chance: float = Field(default=0.5, ge=0, le=1)
     """The chance that one who gained less than its outside income in a period then leaves."""
-    population_weight: float = Field(1, ge=0, le=1)
+    population_weight: float = Field(default=1, ge=0, le=1)
     """At 0 the planner cares for welfare per head, and at 1 for that times the population."""
-    house_decay: int = Field(10, ge=1, le=10**9)
+    house_decay: int = Field(default=10, ge=1, le=10**9)
     """Steps in which a house loses one of its 4 points of health."""
     vision: VisionSettings = VisionSettings(radius=4)
     gather: GatherSettings = GatherSettings(move_labor=0.5, collect_labor=0.5)

@@ -50,7 +50,7 @@ class _Outcome(Component):
 class OneStepEconomy(Scenario):
     """An episode is always two steps, whatever `max_cycles` says, and ends as a true ending."""
 
-    n_workers: int = Field(100, ge=2, le=MAX_AGENTS)
+    n_workers: int = Field(default=100, ge=2, le=MAX_AGENTS)
     """Workers, whose skill rises with their number."""
     labor: LaborSettings = LaborSettings()
     tax: TaxSettings | None = TaxSettings(period=STEPS)

@@ -37,15 +37,15 @@ MAX_SITES = 64
 class PublicWorks(Scenario):
     """There is no market, because goods would cross the river through it."""
 
-    max_cycles: int = Field(500, ge=1, le=10**9)
+    max_cycles: int = Field(default=500, ge=1, le=10**9)
     """Steps in an episode."""
-    n_workers: int = Field(4, ge=1, le=MAX_AGENTS)
+    n_workers: int = Field(default=4, ge=1, le=MAX_AGENTS)
     """Workers, who start on random cells."""
     layout: AnyLayout = MapLayout(file="river_valley")
     """A built-in name or a map file. `^` is rough ground, `=` a bridge's site, and `+` a road's."""
-    rough_effort: int = Field(3, ge=1, le=1000)
+    rough_effort: int = Field(default=3, ge=1, le=1000)
     """A move onto rough ground takes this many steps, and this many times the labour."""
-    house_decay: int = Field(20, ge=1, le=10**9)
+    house_decay: int = Field(default=20, ge=1, le=10**9)
     """Steps in which a house loses one of its 4 points of health."""
     vision: VisionSettings = VisionSettings(radius=4)
     haul: HaulSettings = HaulSettings()

@@ -11,7 +11,7 @@ from econ_envs.scripted.script import Script, cells
 
 
 class TaxOptions(Settings):
-    tax_rate: float = Field(0.3, ge=-1, le=1)
+    tax_rate: float = Field(default=0.3, ge=-1, le=1)
     """The planner's flat rate of tax. It takes the nearest that it may choose."""
 
 

@@ -21,7 +21,7 @@ class CommonsOptions(Settings):
     """A worker takes only trees whose surroundings are at least this full. One for all, or one for each."""
     fee: Share = 0
     """The planner's fee."""
-    quota: int | None = Field(None, ge=1)
+    quota: int | None = Field(default=None, ge=1)
     """The planner's quota, or None for no limit."""
 
 

@@ -16,9 +16,9 @@ SURPLUS = 3  # units of a good that a gatherer holds before it stops looking for
 
 
 class MigrationOptions(TaxOptions):
-    places: int = Field(1, ge=0, le=MOST_PLACES)
+    places: int = Field(default=1, ge=0, le=MOST_PLACES)
     """The newcomers of each role that the planner admits in a period."""
-    price: int = Field(3, ge=0)
+    price: int = Field(default=3, ge=0)
     """What gatherers ask and traders bid. Builders bid one more, and traders ask that."""
 
 

@@ -13,7 +13,7 @@ from econ_envs.scripted.builders import BuildersScript, TaxOptions
 class PublicWorksOptions(TaxOptions):
     sites: tuple[str, ...] = ("bridge 0", "road 0")
     """The sites that the planner keeps up. These two are the straight way to the goods of our map."""
-    repair_below: float = Field(0.6, gt=0, le=1)
+    repair_below: float = Field(default=0.6, gt=0, le=1)
     """It funds a work that has less than this share of its life left."""
 
 

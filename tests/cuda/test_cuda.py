@@ -52,10 +52,12 @@ def test_every_rule_compiles_to_ptx(monkeypatch):
         stages += [stage for actions in engine.actions.values() for stage in (actions.check, actions.sample)]
         assert all(map(is_rule, stages))
         rules |= {(type(stage.__self__), stage.__name__): stage for stage in stages}
-    ptx, _ = cuda.compile_ptx(
-        kernel_for(list(rules.values())).py_func, (types.int64[::1], types.bool_[::1]), cc=(9, 0)
-    )
-    assert ".entry" in ptx and ".extern .func" not in ptx  # nothing is left for a runtime to supply
+    whole_step = econ_envs.make_batch(GTB)._engine.step_stages()
+    for program in [*([rule] for rule in rules.values()), whole_step]:
+        ptx, _ = cuda.compile_ptx(
+            kernel_for(program).py_func, (types.int64[::1], types.bool_[::1]), cc=(9, 0)
+        )
+        assert ".entry" in ptx and ".extern .func" not in ptx  # nothing is left for a runtime to supply
     ptx, _ = cuda.compile_ptx(copy_kernel.py_func, (types.int64[:, ::1], types.int32[:, :]), cc=(9, 0))
     assert ".entry" in ptx
 

@@ -20,6 +20,11 @@ def test_a_map_reads_the_same_however_it_is_saved(tmp_path, start, between, end)
     assert read(tmp_path, start + between.join(ROWS).lower() + end) == ROWS
 
 
+@pytest.mark.parametrize("content", ["W. \n.S \n", "W.\t\r\n.S", "W.\n.S\n   \n", "W.; \n.S; "])
+def test_spaces_at_line_ends_are_no_cells_where_land_is_dots(tmp_path, content):
+    assert read(tmp_path, content) == ("W.", ".S")
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

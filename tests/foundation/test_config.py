@@ -1,4 +1,5 @@
 import json
+import math
 import sys
 
 import pytest
@@ -119,3 +120,16 @@ def test_our_own_settings_can_be_added():
 def test_a_bad_config_is_refused_in_its_own_words(change, message):
     with pytest.raises(ValueError, match=message):
         econ_envs.from_foundation(UNIFORM | change)
+
+
+def test_tax_metrics_before_any_collection_and_with_taxes_disabled():
+    def metrics(**tax):
+        env = econ_envs.from_foundation(UNIFORM | {"components": [{"PeriodicBracketTax": tax}]})
+        env.reset(seed=0)
+        env.step({})
+        return {name[12:]: value for name, value in env.metrics().items() if name.startswith("PeriodicTax/")}
+
+    early, disabled = metrics(tax_model="saez"), metrics(tax_model="saez", disable_taxes=True, period=1)
+    assert (early["bracket_occupancy/000"], early["saez/estimated_elasticity"]) == (0, 0.5)
+    assert math.isnan(early["avg_bracket_rate/000"])
+    assert (disabled["bracket_occupancy/000"], disabled["avg_bracket_rate/000"], len(disabled)) == (1, 0, 14)

@@ -40,7 +40,7 @@ class IncomeTax(Levy):
         self.proposed = world.array(brackets, fill=settings.fixed_rates())
         self.rates = world.array(brackets)
         self.base = world.array(slots)
-        self.records = TaxRecords(world, self.cutoffs, reports_revenue=settings.model != "none")
+        self.records = TaxRecords(world, self.cutoffs, reports_revenue=not settings.is_off)
         self._declare_observations(world, brackets)
 
     def _declare_observations(self, world: World, brackets: int) -> None:

@@ -63,7 +63,7 @@ class TaxRecords(State):
         metrics = {"tax_collected": self.revenue}
         for b, label in enumerate(self._labels()):
             metrics[f"PeriodicTax/avg_bracket_rate/{label}"] = mean_or_nan(self.rate_sums[:, b], self.days)
-            metrics[f"PeriodicTax/bracket_occupancy/{label}"] = mean_or_nan(self.occupancy[:, b], assessed)
+            metrics[f"PeriodicTax/bracket_occupancy/{label}"] = self.occupancy[:, b] / np.maximum(1, assessed)
         if self.reports_revenue:
             metrics["PeriodicTax/total_collected_taxes"] = self.revenue
             metrics["PeriodicTax/avg_effective_tax_rate"] = mean_or_nan(self.effective_rate_sum, assessed)

@@ -65,7 +65,8 @@ class SaezTax(IncomeTax):
                 self.n_pairs += 1
 
     def metrics(self) -> Mapping[str, np.ndarray]:
-        return {**super().metrics(), "PeriodicTax/saez/estimated_elasticity": self.earlier_elasticity}
+        estimate = {"PeriodicTax/saez/estimated_elasticity": self.earlier_elasticity}
+        return {**super().metrics(), **({} if self.settings.is_off else estimate)}
 
 
 class PooledSaezTax(SaezTax):

@@ -17,9 +17,9 @@ Rate = Annotated[float, Field(ge=-1, le=1)]
 class SaezSettings(Settings):
     weights: Literal["inverse_income", "uniform"] = "inverse_income"
     """How much society values a coin to a worker."""
-    elasticity: float | None = Field(None, ge=0)
+    elasticity: float | None = Field(default=None, ge=0)
     """Used in place of the running estimate."""
-    memory: int = Field(500, ge=10, le=10**6)
+    memory: int = Field(default=500, ge=10, le=10**6)
     """How many (income, marginal rate) pairs are kept. Rates are random until there are as many."""
     pooled: bool = False
     """All worlds of a batch remember one another's pairs, so that the memory fills at once."""
@@ -32,23 +32,23 @@ class TaxSettings(Settings):
     """Who sets the rates. With `rates` given, it is "fixed"."""
     rates: tuple[Rate, ...] | None = None
     """One for each bracket. A negative rate is a subsidy, paid for out of the lump sum."""
-    period: int = Field(100, ge=1, le=10**9)
+    period: int = Field(default=100, ge=1, le=10**9)
     """Steps between collections."""
-    cutoffs: tuple[float, ...] | None = Field(None, min_length=1, max_length=MAX_BRACKETS)
+    cutoffs: tuple[float, ...] | None = Field(default=None, min_length=1, max_length=MAX_BRACKETS)
     """The brackets' lower ends, rising from 0. They take the place of `spacing`."""
     spacing: Literal["us_federal", "linear", "log"] = "us_federal"
     """Seven US brackets; or `n_brackets` up to `top_cutoff`, evenly spaced or doubling."""
-    usd_scaling: float = Field(1000, ge=1e-3, le=1e9)
+    usd_scaling: float = Field(default=1000, ge=1e-3, le=1e9)
     """Dollars to a coin, in the US brackets."""
-    n_brackets: int = Field(5, ge=2, le=MAX_BRACKETS)
+    n_brackets: int = Field(default=5, ge=2, le=MAX_BRACKETS)
     """For linear and log spacing."""
-    top_cutoff: float = Field(100, ge=1e-3)
+    top_cutoff: float = Field(default=100, ge=1e-3)
     """For linear and log spacing."""
     rate_min: Rate = 0
     """The lowest rate of the planner and of Saez."""
     rate_max: Rate = 1
     """The highest rate of any model."""
-    rate_step: float = Field(0.05, ge=0.001, le=1)
+    rate_step: float = Field(default=0.05, ge=0.001, le=1)
     """The distance between the planner's rates."""
     annealing: tuple[float, float] | None = None
     """(warm-up, slope): only the share `slope * (episodes - warm-up)` of the highest rate is allowed."""
@@ -91,6 +91,10 @@ class TaxSettings(Settings):
         if isinstance(changes, Mapping) and changes.get("model", "fixed") != "fixed":
             changes = {"rates": None, **changes}
         return super().changed_by(changes)
+
+    @property
+    def is_off(self) -> bool:
+        return self.model == "none" or self.rate_min == self.rate_max == 0
 
     def bracket_cutoffs(self) -> np.ndarray:
         if self.cutoffs is not None:
