@@ -48,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except ModuleNotFoundError as error:
         package = str(error.name).partition(".")[0]
         extra = next((extra for extra, packages in _EXTRAS.items() if package in packages), None)
-        _fail(f"this needs {package}: pip install 'econ-envs[{extra}]'" if extra else error)
+        _fail(f"this needs {package}: pip install '.[{extra}]'" if extra else error)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
     except (ValueError, TypeError, MemoryError) as error:

@@ -72,14 +72,14 @@ def test_without_extras_random_play_works_and_the_rest_name_their_extra(run):
     commands = ["play --set max_cycles=4", "list", "train ppo --out run", f"evaluate {run}"]
     done = subprocess.run([sys.executable, "-c", WITHOUT_EXTRAS, *commands], capture_output=True, text=True)
     assert re.findall(r"exit (\d)", done.stdout) == ["0", "0", "1", "1"]
-    assert done.stderr.count("pip install 'econ-envs[train]'") == 2
+    assert done.stderr.count("pip install '.[train]'") == 2
     assert Path("economy.gif").read_bytes().startswith(b"GIF")
 
 
 def test_s3_names_its_extra(econ, toy_file, monkeypatch):
     monkeypatch.setitem(sys.modules, "boto3", None)
     done = econ("train", toy_file, "--out", "s3://bucket/run")
-    assert done.err == "error: this needs boto3: pip install 'econ-envs[s3]'\n"
+    assert done.err == "error: this needs boto3: pip install '.[s3]'\n"
 
 
 def test_a_run_without_out_gets_a_new_folder(econ, toy_file, tmp_path):
