@@ -39,6 +39,9 @@ class Agent:
         self._rng = np.random.default_rng(self._seed)
 
         def new_model(n_outputs: int) -> Function:
+            one_state = isinstance(observation_space, spaces.Discrete) and self._depth == 1
+            if one_state and isinstance(model, TileCoding) and not model.groups:
+                return model.table(self._inputs.size, n_outputs)
             return model.build(self._inputs.size * self._depth, n_outputs, self._rng)
 
         self._function = new_model(self._actions.size)

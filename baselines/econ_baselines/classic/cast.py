@@ -77,7 +77,8 @@ class EconomyPolicy(Cast):
     def __init__(self, recipe: "ClassicRecipe") -> None:
         super().__init__(recipe)
         self._example = example = make_batch(recipe.scenario, **recipe.env)
-        self.roles, self.max_steps, self.seats, self.agents = example.roles, example.max_cycles, {}, {}
+        self.roles, self.max_steps, self.agents = example.roles, example.max_cycles, {}
+        self.seats: dict[str, Seat] = {}
         for role in self.roles:
             if "map" in example.observation_space(role).spaces:
                 raise ValueError("a classic agent reads one vector: set observation to 'compact' or 'flat'")
@@ -101,7 +102,7 @@ class EconomyPolicy(Cast):
         return {role: np.concatenate(part, axis=1) for role, part in parts.items()}
 
     def __call__(self, agent: str, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
-        """One PettingZoo agent's action. With `observation="flat"` the mask is in `info`, so pass that too."""
+        """One PettingZoo agent's action. With `observation="flat"` the mask is in `info`, so pass it too."""
         role, _, number = agent.rpartition("_")
         if role not in self.roles:
             raise ValueError(unknown("role", role, self.roles))

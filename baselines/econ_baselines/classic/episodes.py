@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, overload
+from typing import Any, TypeAlias, overload
 
 import gymnasium
 import numpy as np
@@ -15,7 +15,8 @@ from econ_envs import Field
 from econ_envs.adapters.parallel import ParallelEconomy
 from econ_envs.core.arguments import whole_number
 
-Solo, Parallel = gymnasium.Env[Any, Any], ParallelEnv[Any, Any, Any]
+Solo: TypeAlias = gymnasium.Env[Any, Any]
+Parallel: TypeAlias = ParallelEnv[Any, Any, Any]
 
 
 def independent_agents(env: Parallel, *, seed: int = 0, **parts: Any) -> dict[str, Agent]:
@@ -25,7 +26,7 @@ def independent_agents(env: Parallel, *, seed: int = 0, **parts: Any) -> dict[st
         space = env.observation_space(name)
         fields = economy.fields(name) if isinstance(economy, ParallelEconomy) else []
         unwrapped = fields and space == economy.observation_space(name)
-        scale = {"scale": field_scales(fields, Inputs(space).size)} if unwrapped else {}
+        scale: Any = {"scale": field_scales(fields, Inputs(space).size)} if unwrapped else {}
         agents[name] = Agent(space, env.action_space(name), seed=own_seed, **scale | parts)
     return agents
 
@@ -37,7 +38,7 @@ def train(
     env: Parallel, agents: Mapping[str, Agent], episodes: int, seed: int = 0
 ) -> dict[str, np.ndarray]: ...
 def train(env: Any, agents: Any, episodes: int, seed: int = 0) -> Any:
-    """Learn, and return each episode's return: of one agent, or by name. A step size's schedule spans a call."""
+    """Learn, and return each episode's return: of one agent, or by name. `lr_schedule` spans one call."""
     return _episodes(env, agents, episodes, seed, learning=True)
 
 

@@ -34,9 +34,7 @@ class _ClassicLearner(Learner):
         self.n_worlds = next(count for count in range(most, 0, -1) if (limit or 0) % count == 0)
 
     def collect(self) -> None:
-        episodes = self.episodes / (self.recipe.term_cond_max_episodes or inf)
-        progress = max(self.steps / self.total_steps, episodes)
-        self._returns, steps = run_once(self.worlds, self._round_seed(), progress)
+        self._returns, steps = run_once(self.worlds, self._round_seed(), self._progress)
         self.steps += steps
         self.episodes += self.n_worlds
 
@@ -57,6 +55,10 @@ class _ClassicLearner(Learner):
     def load_state(self, state: Mapping[str, np.ndarray]) -> None:
         self.cast.load_state(state)
         self.steps, self.episodes = state["counts"].tolist()
+
+    @property
+    def _progress(self) -> float:
+        return max(self.steps / self.total_steps, self.episodes / (self.recipe.term_cond_max_episodes or inf))
 
     @abstractmethod
     def _round_seed(self) -> Seed: ...
@@ -88,6 +90,13 @@ class EconomyLearner(_ClassicLearner):
         )
         self.batch.reset()
         self.worlds = BatchWorlds(self.batch, cast.agents, cast.seats)
+
+    def collect(self) -> None:
+        start, end = self.recipe.labor_ramp
+        if end and "labor_weight" in self.batch.parameters:
+            weight = 1.0 if self._progress >= end else np.interp(self._progress, (start, end), (0, 1))
+            self.batch.set(labor_weight=weight)
+        super().collect()
 
     def state(self) -> dict[str, np.ndarray]:
         return super().state() | {f"worlds/{name}": array for name, array in self.batch.snapshot().items()}

@@ -40,14 +40,14 @@ class Function(ABC):
 
 
 class TileCoding(Settings):
-    """A linear model over grids that are shifted against one another. A step size is shared by the tilings."""
+    """A linear model over grids that are shifted against one another. The tilings share a step size."""
 
     tilings: int = Field(default=8, ge=1, le=256)
     """Grids over each group of inputs."""
     tiles: int = Field(default=8, ge=1, le=4096)
     """Tiles across the range of one input."""
     groups: tuple[Annotated[tuple[int, ...], Field(min_length=1)], ...] | None = Field(None, min_length=1)
-    """The indices of the inputs that are tiled together. By default all, or each alone if there are over 4."""
+    """The indices of the inputs that are tiled together. By default all, or each alone if over 4."""
     traces: Literal["replacing", "accumulating"] = "replacing"
     """Whether a visit sets a tile's trace to 1, or adds 1 to it."""
     initial_weight: float = 0.0
@@ -55,6 +55,10 @@ class TileCoding(Settings):
 
     def build(self, n_inputs: int, n_outputs: int, rng: np.random.Generator) -> Function:
         return _Tiles(self, n_inputs, n_outputs)
+
+    def table(self, n_states: int, n_outputs: int) -> Function:
+        """For a one-hot input: one tiling, with a tile for each state."""
+        return _Table(self.model_copy(update={"tilings": 1, "tiles": n_states - 1}), 1, n_outputs)
 
 
 class MLP(Settings):
@@ -113,6 +117,11 @@ class _Tiles(Function):
         starts = np.arange(0, features.size + 1, features.shape[1])
         shape = (len(features), len(self.weights) // self._n_outputs)
         return csr_array((np.ones(features.size), features.ravel(), starts), shape)
+
+
+class _Table(_Tiles):
+    def features(self, inputs: np.ndarray) -> np.ndarray:
+        return inputs.argmax(axis=1, keepdims=True)
 
 
 class _Network(Function):

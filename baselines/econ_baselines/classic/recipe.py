@@ -1,7 +1,7 @@
 """The settings of `econ train sarsa`, `q_lambda` and `reinforce`. Each recipe is also its own update."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -23,6 +23,7 @@ from econ_baselines.runs.learner import Learner
 from econ_baselines.runs.recipe import Recipe
 from econ_envs.core.settings import Settings
 
+Share = Annotated[float, Field(ge=0, le=1)]
 Exploration = Literal["e-greedy", "categorical", "gaussian", "random"]
 POLICIES: dict[str, type[Behaviour]] = {
     "e-greedy": EpsilonGreedy,
@@ -52,6 +53,8 @@ class ClassicRecipe(Update, Recipe):
     """How many of its latest observations an agent sees."""
     independent: bool = True
     """In an economy, a learner for each agent, or else one for each role."""
+    labor_ramp: tuple[Share, Share] = (0.0, 0.0)
+    """The shares of the run at which labour stops being free, and reaches its full cost."""
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:

@@ -16,7 +16,7 @@ CRITIC_STEPS = 3
 
 
 class Reinforce(Update):
-    """One gradient step for each batch, on the mean over its steps. A step with no choice counts for nothing."""
+    """One gradient step for each batch, on the mean over its steps. Steps with no choice are left out."""
 
     batch_size: int | None = Field(default=500, ge=1)
     """Learn from batches of whole episodes, with at least this many steps."""
@@ -42,7 +42,7 @@ class Reinforce(Update):
             )
         if self.baseline == "time" and (self.num_episodes_between_training or 1) < 2:
             raise ValueError(
-                "the baseline 'time' compares episodes, so it needs num_episodes_between_training of 2 or more"
+                "the baseline 'time' compares episodes: it needs num_episodes_between_training of 2 or more"
             )
         return self
 

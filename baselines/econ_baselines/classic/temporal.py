@@ -61,7 +61,7 @@ class _Traces(Rule):
     def begin(self, n_lanes: int) -> None:
         if n_lanes * self._function.weights.nbytes > MAX_BYTES:
             raise ValueError(
-                f"the traces would pass the limit of {MAX_BYTES >> 30} GiB: use fewer worlds or a smaller model"
+                f"the traces would pass the limit of {MAX_BYTES >> 30} GiB: use fewer worlds or weights"
             )
         self._traces = np.zeros((n_lanes, len(self._function.weights)))
         self._before: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # by lane: features, action

@@ -72,7 +72,7 @@ class ParallelWorld(Worlds):
         return self._show(*self.env.step({name: actions[name][0] for name in self.env.agents}))
 
     def _show(self, observations: Any, *outcomes: Any) -> dict[str, Moment]:
-        rewards, terminations, truncations, infos = outcomes
+        rewards, terminations, _, infos = outcomes
         before, self._present = self._present, set(self.env.agents)
         self.running = int(bool(self._present))
         moments = {}

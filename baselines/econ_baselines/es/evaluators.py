@@ -8,7 +8,8 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from econ_envs.core.arguments import whole_number
 
@@ -17,7 +18,8 @@ CONNECT_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
-class Evaluators(NamedTuple):
+@dataclass(frozen=True)
+class Evaluators:
     """`count` says how many tasks the executor can work on at once, which may change."""
 
     executor: Executor
@@ -44,12 +46,16 @@ def cluster_evaluators(address: str) -> Iterator[Evaluators]:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
+
+    def count() -> int:
+        if not (threads := sum(client.nthreads().values())):
+            log.warning("the Dask scheduler at %s has no workers; waiting for one", address)
+        return threads
+
     with client:
         executor = client.get_executor(pure=False)
         try:
-            if not client.nthreads():
-                log.warning("the Dask scheduler at %s has no workers yet; waiting for one", address)
-            yield Evaluators(executor, lambda: sum(client.nthreads().values()))
+            yield Evaluators(executor, count)
         finally:
             executor.shutdown(wait=False)
 

@@ -37,9 +37,11 @@ class PlannerLearner(Learner):
         self._middle = np.full(len(economy.tax.bracket_cutoffs()), np.mean(self._bounds))
         self._strategy = Strategy(self._middle, self._settings, bounds=self._bounds)
         self._count()
+        recipe.make_policy(self.state())  # And what the evaluations would.
 
     def use_cluster(self, address: str) -> None:
-        self._cluster = address
+        with cluster_evaluators(address):  # Fails now, before the run is written, if there is none.
+            self._cluster = address
 
     @contextmanager
     def running(self, folder: Path) -> Iterator[None]:

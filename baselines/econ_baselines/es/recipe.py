@@ -33,9 +33,11 @@ class ESPlannerRecipe(StrategySettings, Recipe):
     """Episodes in one evaluation. They are all alike."""
     evaluators: int = Field(default=2, ge=0, le=MAX_PROCESSES)
     """Local processes, unless there is a cluster. With 0, the learner's own process evaluates."""
+    batch_size: int = Field(default=32, ge=1, le=2**16)
+    """Results for one update. Each is a mirrored pair of samples."""
     num_episodes_between_training: int | None = Field(default=None, ge=1, le=2**17)
     """The fewest episodes for one update, if that is more than `batch_size` pairs."""
-    sigma: float = Field(default=0.3, gt=0, le=1)
+    sigma: float = Field(default=0.2, gt=0, le=1)
     """The standard deviation of the noise on each rate, at the start."""
     lr: float = Field(default=0.03, gt=0, le=1)
     """The step size at the start."""

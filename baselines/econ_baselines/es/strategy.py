@@ -32,7 +32,7 @@ class StrategySettings(Settings):
     max_to_keep: int = Field(default=10, ge=1, le=MAX_TO_KEEP)
     """Versions in the model store. A result from an older one is dropped."""
     correct_stale: bool = True
-    """Measure an old sample from the current parameters. Turn it off only to compare."""
+    """Correct an old sample by how far the parameters have moved. Turn it off only to compare."""
     synchronous: bool = False
     """Wait for every result of a version before the next. Only this repeats bit for bit."""
 
@@ -93,8 +93,8 @@ class Strategy:
             raise ValueError("there are no results to learn from: tell() some first")
         settings, results, self._results = self.settings, sorted(self._results), []
         returns = np.array([result.returns for result in results])
-        gradient = sum(map(self._pull, results, centred_ranks(returns))) / (returns.size * self.sigma**2)
-        step = settings.lr * self._share * self._optimizer.direction(np.asarray(gradient))
+        gradient = self._gradient(results, centred_ranks(returns))
+        step = settings.lr * self._share * self._optimizer.direction(gradient)
         self.parameters = np.clip(self.parameters + step, self._low, self._high)
         staleness = self.version - float(np.mean([result.version for result in results]))
         self.version += 1
@@ -126,12 +126,23 @@ class Strategy:
         self.version, self.dropped, self._asked = state["counts"].tolist()
         self.store.save(self.version, self.state())
 
-    def _pull(self, result: Result, weights: np.ndarray) -> np.ndarray:
-        """The weighted sum of a pair's offsets from the current parameters."""
-        then = self.store[result.version]
-        drift = then["parameters"] - self.parameters if self.settings.correct_stale else 0
-        offset = then["sigma"] * noise(result.seed, self.parameters.size)
-        return weights[0] * (drift + offset) + weights[1] * (drift - offset)
+    def _gradient(self, results: list[Result], ranks: np.ndarray) -> np.ndarray:
+        """From the current parameters, a pair's samples lie at `drift + offset` and `drift - offset`.
+
+        Weighted by their ranks alone, the drift would act as momentum, as old samples mostly rank low, and
+        overshoot. So it counts only as far as the pair beat the newest pairs, and for no more than sigma.
+        """
+        versions, total = np.array([result.version for result in results]), np.zeros_like(self.parameters)
+        newest = ranks[versions == versions.max()].mean()
+        for result, (plus, minus) in zip(results, ranks, strict=True):
+            then = self.store[result.version]
+            total += (plus - minus) * then["sigma"] * noise(result.seed, len(total))
+            if self.settings.correct_stale:
+                drift = then["parameters"] - self.parameters
+                total += (
+                    max(0, plus + minus - 2 * newest) * drift / max(1, np.linalg.norm(drift) / self.sigma)
+                )
+        return total / (ranks.size * self.sigma**2)
 
 
 def centred_ranks(returns: np.ndarray) -> np.ndarray:

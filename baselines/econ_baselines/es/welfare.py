@@ -1,4 +1,4 @@
-"""The planner's objective. It travels with every task, so it is small, and each evaluator keeps its solver."""
+"""The planner's objective. It travels with every task, so it is small: each evaluator keeps a solver."""
 
 import json
 import threading
