@@ -12,6 +12,7 @@ from econ_baselines.sb3.network import Network
 from econ_baselines.sb3.ppo import FastPPO
 from econ_baselines.sb3.recipe import PPORecipe, TeamRecipe
 from econ_baselines.sb3.vec_env import BatchVecEnv
+from econ_baselines.sb3.wage_encoder import encoder_arguments
 from econ_envs import Batch
 
 ORDER_LOGIT = -2.5
@@ -40,8 +41,8 @@ def make_model(recipe: PPORecipe, batch: Batch, role: str, device: str = "cpu") 
             ent_coef=own.beta_entropy,
             vf_coef=recipe.vf_coef,
             policy_kwargs={
-                "features_extractor_kwargs": encoder_settings(recipe, batch, role),
-                "ordered": own.ordered_actions,
+                **encoder_arguments(encoder_settings(recipe, batch, role), batch, role),
+                "peaks": own.peaks if own.ordered_actions else 0,
             },
             device=device,
         )

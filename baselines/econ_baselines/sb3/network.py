@@ -53,8 +53,8 @@ class Network(MaskableActorCriticPolicy):
     features_extractor: Encoder
     value_net: Critic
 
-    def __init__(self, *args: Any, ordered: bool = False, **kwargs: Any) -> None:
-        self.ordered = ordered
+    def __init__(self, *args: Any, peaks: int = 0, **kwargs: Any) -> None:
+        self.peaks = peaks  # of a bell over ordered actions; 0 for free logits
         shared: dict[str, Any] = {
             "net_arch": [],
             "features_extractor_class": Encoder,
@@ -65,8 +65,8 @@ class Network(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         super()._build(lr_schedule)
-        if self.ordered:
-            self.action_net = Bell(self.features_dim, head_sizes(self.action_space))
+        if self.peaks:
+            self.action_net = Bell(self.features_dim, head_sizes(self.action_space), self.peaks)
         self.value_net = Critic(self.features_dim)
         self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
 

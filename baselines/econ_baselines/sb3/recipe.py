@@ -19,6 +19,20 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Width = Annotated[int, Field(ge=1, le=4096)]
 
 SCENARIO_DEFAULTS: dict[str, dict[str, Any]] = {
+    "one_step_economy_v0": {
+        "ordered_actions": True,
+        "precision": "float32",
+        "n_worlds": 16,
+        "n_steps": 2,
+        "batch_size": 800,
+        "total_steps": 16_000,
+        "lr": 3e-3,
+        "vf_coef": 10,
+        "beta_entropy": 0.3,
+        "final_entropy_share": 0,
+        "labor_ramp": (0, 0),
+        "planner": {"ordered_actions": True, "n_steps": 4, "num_epochs": 1, "beta_entropy": 0.1},
+    },
     "gather_trade_build_v0": {
         "env": {"observation": "compact", "tax": "none"},
         "n_worlds": 512,
@@ -46,6 +60,8 @@ class PlannerRecipe(Settings):
     """The discount from one decision to the next."""
     ordered_actions: bool = False
     """Whether each head's choices lie on a scale, as tax rates do."""
+    peaks: int = Field(default=1, ge=1, le=8)
+    """How many bell curves a policy over ordered actions mixes."""
 
 
 class TeamRecipe(Recipe):
@@ -102,6 +118,8 @@ class PPORecipe(TeamRecipe):
     learner: str = "ppo"
     total_steps: int = Field(default=2_000_000, ge=1)
 
+    peaks: int = Field(default=1, ge=1, le=8)
+    """How many bell curves a policy over ordered actions mixes."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """The arithmetic of the layers in training. `auto` is bfloat16 where the processor has it."""
 

@@ -1,0 +1,1 @@
+learner: sac_planner

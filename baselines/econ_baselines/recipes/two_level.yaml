@@ -1,0 +1,1 @@
+learner: two_level
