@@ -33,7 +33,7 @@ class SchedulePolicy:
         """It remembers nothing."""
 
     def make_batch(self, n_worlds: int = 1, seed: int = 0, **overrides: Any) -> Batch:
-        """The economy that the schedule was learned in, with any of its settings changed. It plays that one."""
+        """The economy that the schedule was learned in, with any settings changed. It then plays that one."""
         batch = make_batch(self.recipe.scenario, n_worlds=n_worlds, seed=seed, **self.recipe.env | overrides)
         solver = Solver(batch.settings)  # type: ignore[arg-type]
         if "planner" not in batch.roles or batch.action_space("planner").shape != self.rates.shape:
@@ -56,7 +56,7 @@ class SchedulePolicy:
         return actions
 
     def __call__(self, agent: str, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
-        """One PettingZoo agent's action. With `observation="flat"` the mask is in `info`, so pass that too."""
+        """One PettingZoo agent's action. With `observation="flat"` the mask is in `info`: pass that too."""
         if isinstance(observation, Mapping):
             seen, mask = observation["observation"], observation["action_mask"]
         elif info and "action_mask" in info:

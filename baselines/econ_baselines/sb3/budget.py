@@ -39,7 +39,7 @@ def plan(recipe: TeamRecipe, example: Batch) -> Budget:
     decisions = {
         role: recipe.for_role(role).n_steps if role == PLANNER else round_steps for role in example.roles
     }
-    size = n_worlds * recipe.stack_size * sum(n * _bytes(example, role) for role, n in decisions.items())
+    size = n_worlds * recipe.stack_size * sum(n * step_bytes(example, role) for role, n in decisions.items())
     if size > MAX_ROUND_BYTES:
         keys = "num_episodes_between_training" if between else "n_steps, n_worlds"
         raise ValueError(
@@ -58,7 +58,7 @@ def _worlds_for(episodes: int, most: int) -> int:
     return min(range(most, (most - 1) // 2, -1), key=lambda n_worlds: -episodes % n_worlds)
 
 
-def _bytes(example: Batch, role: str) -> int:
+def step_bytes(example: Batch, role: str) -> int:
     """About what one step of one world adds to the role's buffer."""
     arrays = create_empty_array(example.observation_space(role))
     assert isinstance(arrays, dict)

@@ -25,7 +25,7 @@ from econ_envs import Batch
 class DropoutDQN(DQN):
     """Learns from decisions alone. An episode's end is final, also at the time limit.
 
-    Dropout acts in `decide` alone. In the fit, its noise in a state's value would drown the gaps between actions.
+    Dropout acts in `decide` alone. In the fit, its noise would drown the gaps between actions.
     """
 
     policy: QPolicy
@@ -108,7 +108,7 @@ class DropoutDQN(DQN):
     def predict(  # type: ignore[override]
         self, observation: Any, *_: Any, action_masks: np.ndarray | None = None, **__: Any
     ) -> tuple[np.ndarray, None]:
-        """The best action among `action_masks`. It takes the arguments of MaskablePPO's, and is never random."""
+        """The best action among `action_masks`. It is called like MaskablePPO's, and is never random."""
         network = self.policy.q_net
         seen, vectorized = self.policy.obs_to_tensor(observation)
         _, scores = network.run(network.features_extractor.prepare(seen))

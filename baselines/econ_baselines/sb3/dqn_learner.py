@@ -8,7 +8,7 @@ import numpy as np
 from stable_baselines3.common.utils import ConstantSchedule
 from torch import Tensor
 
-from econ_baselines.sb3.budget import _bytes
+from econ_baselines.sb3.budget import step_bytes
 from econ_baselines.sb3.dqn import DropoutDQN, make_dqn
 from econ_baselines.sb3.dqn_recipe import DQNRecipe
 from econ_baselines.sb3.learner import PPOLearner
@@ -59,11 +59,11 @@ class DQNLearner(PPOLearner):
     def __init__(self, recipe: DQNRecipe) -> None:
         super().__init__(recipe)  # type: ignore[arg-type]
         batch = self.batch
-        one_each = sum(_bytes(batch, role) / batch.n_slots(role) for role in batch.roles)
+        one_each = sum(step_bytes(batch, role) / batch.n_slots(role) for role in batch.roles)
         if (size := recipe.buffer_size * recipe.stack_size * one_each) > MAX_REPLAY_BYTES:
             raise ValueError(
                 f"the replay buffers would take {size / 2**30:.1f} GiB, over the limit of "
-                f"{MAX_REPLAY_BYTES >> 30} GiB: lower buffer_size or stack_size, or use the compact observation"
+                f"{MAX_REPLAY_BYTES >> 30} GiB: lower buffer_size or stack_size, or use compact observations"
             )
 
     def update(self) -> dict[str, float]:

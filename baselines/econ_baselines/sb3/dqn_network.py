@@ -34,7 +34,7 @@ class MaskedQNetwork(QNetwork):
     def run(
         self, inputs: Mapping[str, Tensor], keep: float = 1, generator: torch.Generator | None = None
     ) -> tuple[Tensor, Tensor]:
-        """Values and scores for `Encoder.prepare`'s result. Each row gets its own draw of the last layer's units."""
+        """Values and scores for `Encoder.prepare`'s result. Each row has its own draw of dropout."""
         features = self.features_extractor.embed(inputs)
         if keep < 1:
             kept = torch.rand(features.shape, generator=generator, device=features.device) < keep

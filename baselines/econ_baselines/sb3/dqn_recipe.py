@@ -56,7 +56,7 @@ class DQNRecipe(TeamRecipe):
     """Gradient steps between copies of the Q-network to the target network."""
 
     exploration_type: Literal["dropout", "categorical", "e-greedy"] = "dropout"
-    """Act greedily on a network sampled by dropout (`categorical` means the same), or e-greedily on the whole."""
+    """Act greedily on a network sampled by dropout (`categorical` means the same), or e-greedily."""
     keep_initial: Keep = 0.7
     """The chance that dropout keeps a unit, at the start."""
     keep_final: Keep = 0.9

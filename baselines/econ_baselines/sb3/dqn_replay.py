@@ -7,7 +7,7 @@ from econ_baselines.sb3.buffer import LAST, OPEN, DecisionBuffer
 
 
 class DecisionReplay(DecisionBuffer):
-    """A transition runs from a decision to the same agent's next, so each observation and mask is stored once."""
+    """A transition runs from a decision to the same agent's next, so each observation is stored once."""
 
     def keep_latest(self, count: int) -> None:
         """Forget all older decisions. A decision's successor is newer, so no transition loses its end."""

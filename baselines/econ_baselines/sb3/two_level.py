@@ -1,4 +1,4 @@
-"""The learner behind `econ train two_level`: PPO for every role, with a curriculum that lets the planner in."""
+"""The learner behind `econ train two_level`: PPO for every role, with a planner who joins late."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -63,11 +63,11 @@ class TwoLevelLearner(PPOLearner):
     def collect(self) -> None:
         progress = self.steps / self.total_steps
         self.planner.joined = self.recipe.planner_progress(progress) >= 0
-        if "tax_cap" in self.batch.parameters:
-            # The rates are set too, because a planner that does nothing leaves them at the lowest, not at 0.
-            self.batch.set(
-                tax_cap=self.recipe.tax_cap(progress), tax_rates=None if self.planner.joined else 0
-            )
+        cap = self.recipe.tax_cap(progress)
+        # Phase one sets the rates too, as the lowest rate may be a subsidy. None restores the scenario's own.
+        limits = {"tax_cap": cap if cap < 1 else None, "tax_rates": None if self.planner.joined else 0}
+        if limits := {name: value for name, value in limits.items() if name in self.batch.parameters}:
+            self.batch.set(**limits)
             self.observations = self.batch.observe()
         super().collect()
 
@@ -78,6 +78,6 @@ class TwoLevelLearner(PPOLearner):
         return figures
 
     def evaluate(self) -> dict[str, Any]:
-        """Workers who have not met the full costs and taxes flatter welfare, so until then there is no score."""
+        """Workers who have yet to meet the full tax flatter welfare, so until then there is no score."""
         adapted = self._finished or self.steps / self.total_steps >= self.recipe.tax_ramp[1]
         return super().evaluate() | ({} if adapted else {"score": None})

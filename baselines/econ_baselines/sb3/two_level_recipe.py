@@ -35,7 +35,7 @@ class TwoLevelRecipe(PPORecipe):
 
     learner: str = "two_level"
 
-    labor_ramp: tuple[Share, Share] = (0.1, 0.3)
+    labor_ramp: tuple[Share, Share] = (0.05, 0.4)
     """The shares of the run at which labour stops being free, and reaches its full cost."""
     tax_ramp: tuple[Share, Share] = (0.4, 0.7)
     """The shares of the run at which the planner joins with a tax cap of 0, and at which the cap is gone."""
