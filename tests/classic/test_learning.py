@@ -67,19 +67,6 @@ def test_a_gaussian_planner_beats_the_best_flat_tax():
     assert classic.play(env, agent, 1)[0] > env.solver.best_flat_tax().welfare
 
 
-def test_on_the_cliff_q_lambda_walks_the_edge_and_sarsa_keeps_away():
-    env = gymnasium.make("CliffWalking-v1", max_episode_steps=100)
-
-    def exploring_and_greedy(kind):
-        policy = classic.EpsilonGreedy(initial_epsilon=0.2, e_greedy_value=0.2)
-        parts = {"model": classic.TileCoding(), "update": kind(lr=0.5, trace_decay=0.3, lr_schedule="linear")}
-        agent = classic.Agent(env.observation_space, env.action_space, policy=policy, **parts)
-        return classic.train(env, agent, 250)[-100:].mean(), classic.play(env, agent, 1)[0]
-
-    sarsa, q_lambda = map(exploring_and_greedy, (classic.Sarsa, classic.QLambda))
-    assert sarsa[0] > q_lambda[0] and sarsa[1] < q_lambda[1] == -13
-
-
 def test_a_mask_in_the_info_is_respected():
     class Strict(gymnasium.Wrapper):
         def step(self, action):

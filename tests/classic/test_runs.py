@@ -70,6 +70,17 @@ def test_every_hyperparameter_has_an_effect(recipe, keys):
     assert [key for key in keys if np.array_equal(usual, learned(**{key: keys[key]}))] == []
 
 
+def test_labour_ramps_up():
+    learner = load_recipe(
+        "sarsa", settings=SMALL | {"total_steps": 100, "labor_ramp": (0.2, 0.6)}
+    ).make_learner()
+    costs = []
+    for _ in range(5):
+        learner.collect()
+        costs.append(learner.batch.metrics()["labor/weighted_cost"][0])
+    assert costs == pytest.approx(0.21 * np.array([0, 0, 0.5, 1, 1]))
+
+
 def test_evaluations_do_not_disturb_training(tmp_path):
     runs = [train("sarsa", tmp_path / str(n), settings=CART | {"evaluations": n}).folder for n in (1, 5)]
     assert np.array_equal(*map(weights, runs))
@@ -86,7 +97,7 @@ def test_every_role_of_every_scenario_learns_by_legal_actions(recipe, scenario):
     settings = {"scenario": scenario, "max_cycles": 60, "n_worlds": 2, "independent": False, "stack_size": 2}
     settings |= {"batch_size": 1, "num_episodes_between_training": 2} if recipe == "reinforce" else {}
     if scenario in ("gather_trade_build_v0", "one_step_economy_v0"):
-        settings |= {"tax": "planner", "n_workers": 3, "tax.period": 2}
+        settings |= {"tax": "planner", "n_workers": 3, "tax.period": 2, "labor_ramp": (0, 0)}
     learner = load_recipe(recipe, settings=settings).make_learner()
     before = {name: agent.weights.copy() for name, agent in learner.cast.agents.items()}
     learner.collect()

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from gymnasium import spaces
+from gymnasium.wrappers import TransformObservation
 from pytest import approx
 
 from classic.chain import STATES, Always, Script, table, tabular
-from econ_baselines.classic import MLP, Agent, QLambda, Sarsa, train
+from econ_baselines.classic import MLP, Agent, QLambda, Sarsa, TileCoding, train
 
 HALVES = {"lr": 0.5, "discount_factor": 0.5, "trace_decay": 0.5}
 VALUES = [[1, 0], [2, 6], [4, 8], [0, 0]]  # Action 0 is greedy in state 0 alone.
@@ -64,6 +65,14 @@ def test_traces_end_with_the_episode():
 def test_the_step_size_is_relative_to_the_tilings(tilings):
     values = learned(Sarsa(**HALVES), Script([0, 3], [40]), tilings=tilings, initial_weight=2)
     assert values[0] == approx([(2 * tilings + 40) / 2, 2 * tilings])
+
+
+def test_tiles_on_discrete_states_are_a_table():
+    agent = Agent(
+        spaces.Discrete(4), spaces.Discrete(2), model=TileCoding(), policy=Always(), update=Sarsa(**HALVES)
+    )
+    train(TransformObservation(Script([0, 1, 2, 3], [0, 0, 8]), lambda seen: int(seen[0]), None), agent, 1)
+    assert agent.weights == approx([0.25, 0, 1, 0, 4, 0, 0, 0])
 
 
 def test_huber_caps_the_error():

@@ -66,7 +66,7 @@ def test_episode_counts(tmp_path):
         (["--set", "scenario=commons_v0"], "best responses are known"),
         (["--set", "tax=saez"], "needs tax=planner"),
         (["--set", "planner_multi_action=false"], "7 rates at once"),
-        (["--cluster", "127.0.0.1:1"], "pip install '.[cluster]'"),
+        (["--cluster", "ADDRESS"], "pip install '.[cluster]'"),
     ],
 )
 def test_refusals_leave_no_run(tmp_path, capsys, monkeypatch, options, reason):

@@ -56,10 +56,10 @@ REINFORCE: Table = {
         "evaluations": 5,
         "evaluation_worlds": 16,
     },
-    # At the full cost of labour from the start, workers learn to stand still before they find building.
+    # With long episodes, or costly labour from the start, workers learn to idle before they find building.
     "gather_trade_build_v0": {
-        "env": _UNTAXED,
-        "total_steps": 1_600_000,
+        "env": _UNTAXED | {"max_cycles": 200},
+        "total_steps": 400_000,
         "independent": False,
         "labor_ramp": (0.3, 0.7),
     },
@@ -70,7 +70,7 @@ REINFORCE: Table = {
         "num_episodes_between_training": 64,
         "batch_size": None,
         "mlp": {"hidden": ()},
-        "lr": 0.05,
+        "lr": 0.07,
         "beta_entropy": 0.05,
     },
 }
