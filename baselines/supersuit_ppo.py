@@ -1,6 +1,6 @@
 """The reference chain: PettingZoo -> SuperSuit -> Stable-Baselines3, for one role of any scenario.
 
-    python baselines/supersuit_ppo.py --settings "{tax: none}"
+    python baselines/supersuit_ppo.py --settings "{tax: none, utility: {labor_cost: 0.05}}"
     python baselines/supersuit_ppo.py --scenario commons_v0 --no-masks --out models/commons
 
 It is made of stock parts, to be copied and changed. `econ train ppo` is many times faster.
@@ -143,7 +143,7 @@ def train(
         algorithm = MaskablePPO if masks else PPO
         size: dict[str, Any] = {"n_steps": 32, "batch_size": 8 * env.num_envs, "n_epochs": 2}
         model = algorithm(
-            "MlpPolicy", env, 2e-3, gae_lambda=0.9, ent_coef=0.03, seed=seed, device="cpu", **size
+            "MlpPolicy", env, 2e-3, gae_lambda=0.8, ent_coef=0.1, seed=seed, device="cpu", **size
         )
         untrained = play(model, env, seed + 2**31)
         env.seed(seed)

@@ -20,8 +20,9 @@ from econ_envs import make_batch
 def training_speed(seconds: float) -> dict[str, float]:
     """Samples per CPU-second of the default recipe on one thread, as "ours", "stock" and their "ratio".
 
-    The two take turns, round by round, so that both meet the same load on the machine.
-    Each rate is that of the median round, as a pause to collect garbage may fall on either.
+    "stock" is given our very network. "stock_unshared" has SB3's own, with layers of the same widths
+    for each of actor and critic. They take turns, round by round, so that all meet the same load on the machine.
+    Each rate is that of the median round, as a pause to collect garbage may fall on any.
     """
     threads = torch.get_num_threads()
     try:
@@ -33,14 +34,18 @@ def training_speed(seconds: float) -> dict[str, float]:
 def _race(seconds: float) -> dict[str, float]:
     recipe = load_recipe("ppo", settings={"threads": 1, "total_steps": 10**12})
     assert isinstance(recipe, PPORecipe)
-    learner, stock = PPOLearner(recipe), stock_model(recipe)
+    learner, stock, unshared = PPOLearner(recipe), stock_model(recipe), stock_model(recipe, shared=False)
     samples = recipe.n_steps * stock.n_envs
 
     def our_round() -> None:
         learner.collect()
         learner.update()
 
-    rounds = {"ours": our_round, "stock": lambda: stock.learn(samples, reset_num_timesteps=False)}
+    rounds: dict[str, Callable[[], object]] = {
+        "ours": our_round,
+        "stock": lambda: stock.learn(samples, reset_num_timesteps=False),
+        "stock_unshared": lambda: unshared.learn(samples, reset_num_timesteps=False),
+    }
     for warm_up in rounds.values():
         warm_up()
     times: dict[str, list[float]] = {name: [] for name in rounds}
@@ -48,13 +53,21 @@ def _race(seconds: float) -> dict[str, float]:
         for name, play in rounds.items():
             times[name].append(_time(play))
     rates = {name: samples / median(taken) for name, taken in times.items()}
-    return rates | {"ratio": rates["ours"] / rates["stock"]}
+    return rates | {
+        "ratio": rates["ours"] / rates["stock"],
+        "ratio_unshared": rates["ours"] / rates["stock_unshared"],
+    }
 
 
-def stock_model(recipe: PPORecipe) -> MaskablePPO:
-    """MaskablePPO as it comes, given our very network (shared by actor and critic), batch and epochs."""
+def stock_model(recipe: PPORecipe, *, shared: bool = True) -> MaskablePPO:
+    """MaskablePPO as it comes, with the recipe's layers, batch and epochs."""
     batch = make_batch(recipe.scenario, n_worlds=recipe.n_worlds, seed=recipe.seed, **recipe.env)
     env = BatchVecEnv(batch)
+    ours = {
+        "net_arch": [],
+        "features_extractor_class": Encoder,
+        "features_extractor_kwargs": encoder_settings(recipe, batch, env.role),
+    }
     model = MaskablePPO(
         "MlpPolicy" if env.observation_space.shape else "MultiInputPolicy",
         env,
@@ -67,11 +80,7 @@ def stock_model(recipe: PPORecipe) -> MaskablePPO:
         clip_range=recipe.clip_range,
         ent_coef=recipe.beta_entropy,
         vf_coef=recipe.vf_coef,
-        policy_kwargs={
-            "net_arch": [],
-            "features_extractor_class": Encoder,
-            "features_extractor_kwargs": encoder_settings(recipe, batch, env.role),
-        },
+        policy_kwargs=ours if shared else {"net_arch": list(recipe.hidden), "activation_fn": torch.nn.ReLU},
         seed=recipe.seed,
         device="cpu",
     )
