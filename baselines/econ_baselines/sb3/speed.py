@@ -21,7 +21,7 @@ def training_speed(seconds: float) -> dict[str, float]:
     """Samples per CPU-second of the default recipe on one thread, as "ours", "stock" and their "ratio".
 
     "stock" is given our very network. "stock_unshared" has SB3's own, with layers of the same widths
-    for each of actor and critic. They take turns, round by round, so that all meet the same load on the machine.
+    for each of actor and critic. They take turns, round by round, so that all meet the same load.
     Each rate is that of the median round, as a pause to collect garbage may fall on any.
     """
     threads = torch.get_num_threads()
