@@ -110,3 +110,9 @@ def test_stock_sb3_loads_a_model_with_ordered_actions_and_agrees_with_the_policy
         seen["flat"][0], deterministic=True, action_masks=seen["action_mask"][0]
     )
     assert action.tolist() == policy.act({"planner": seen})["planner"][0].tolist()
+
+
+def test_one_step_workers_get_the_entropy_that_suits_the_welfare_function_unless_it_is_given():
+    changes = {}, {"welfare": "equality_times_productivity"}, {"beta_entropy": 0.2}
+    recipes = [load_recipe("two_level", settings=ONE_STEP | change) for change in changes]
+    assert [(r.beta_entropy, r.final_entropy_share) for r in recipes] == [(0.45, 0.5), (0.9, 1), (0.2, 0.5)]

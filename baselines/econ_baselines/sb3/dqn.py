@@ -86,7 +86,7 @@ class DropoutDQN(DQN):
         draws = torch.randint(
             len(closed), (gradient_steps, batch_size), generator=self.generator, device=self.device
         )
-        losses = []
+        losses: list[float] = []
         for indices in closed[draws.cpu().numpy()]:
             sample, targets = buffer.take(buffer.to_torch(indices)), self.targets(indices)
             if not losses:
@@ -105,13 +105,13 @@ class DropoutDQN(DQN):
         self.logger.record("train/loss", float(np.mean(losses)))
 
     @torch.no_grad()
-    def predict(  # type: ignore[override]
+    def predict(
         self, observation: Any, *_: Any, action_masks: np.ndarray | None = None, **__: Any
     ) -> tuple[np.ndarray, None]:
         """The best action among `action_masks`. It is called like MaskablePPO's, and is never random."""
         network = self.policy.q_net
         seen, vectorized = self.policy.obs_to_tensor(observation)
-        _, scores = network.run(network.features_extractor.prepare(seen))
+        scores = network.run(network.features_extractor.prepare(seen))[1]
         mask = torch.ones_like(scores) if action_masks is None else scores.new_tensor(action_masks)
         actions = network.best(scores, mask.view_as(scores)).view(-1, *self.action_space.shape or ())
         return actions.cpu().numpy() if vectorized else actions[0].cpu().numpy(), None

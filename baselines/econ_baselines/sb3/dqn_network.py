@@ -55,7 +55,8 @@ class QPolicy(DQNPolicy):
     q_net: MaskedQNetwork
     q_net_target: MaskedQNetwork
 
-    deciding, load_weights = Network.deciding, Network.load_weights
+    deciding: Any = Network.deciding
+    load_weights: Any = Network.load_weights
 
     def __init__(self, *args: Any, ordered: bool = False, **kwargs: Any) -> None:
         self.ordered = ordered

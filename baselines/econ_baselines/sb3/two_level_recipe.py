@@ -12,22 +12,26 @@ from econ_baselines.sb3.recipe import PPORecipe, Share
 if TYPE_CHECKING:
     from econ_baselines.sb3.policy import Policy
 
+ONE_STEP = "one_step_economy_v0"
 SCENARIO_DEFAULTS: dict[str, dict[str, Any]] = {
     "gather_trade_build_v0": {"planner": {"ordered_actions": True}},
-    "one_step_economy_v0": {
+    ONE_STEP: {
         "peaks": 2,
         "n_worlds": 32,
         "total_steps": 96_000,
         "lr": 5e-3,
         "lr_ramp": (0.2, 0.7),
-        "beta_entropy": 0.9,
-        "final_entropy_share": 1,
         "labor_ramp": (0, 0.02),
         "tax_ramp": (0.04, 0.12),
         "planner": {"n_steps": 2, "lr": 6e-4, "beta_entropy": 0.3},
         "planner_final_entropy_share": 0.1,
     },
 }
+
+# One-step workers need entropy to find distant hours. Inverse-income weights magnify the noise that it
+# brings to low earners, until the planner learns to tax them out of work, so there they get less.
+WIDE = {"beta_entropy": 0.9, "final_entropy_share": 1}
+NARROW = {"beta_entropy": 0.45, "final_entropy_share": 0.5}
 
 
 class TwoLevelRecipe(PPORecipe):
@@ -43,6 +47,14 @@ class TwoLevelRecipe(PPORecipe):
     """The shares of the run between which the other roles' step size falls to a hundredth."""
     planner_final_entropy_share: Share = 0.05
     """The share of the planner's entropy weight that is left at the end."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_entropy_to_welfare(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping) or given.get("scenario") != ONE_STEP:
+            return given
+        settings: Any = cls.settings_of(ONE_STEP, given.get("env", {}))
+        return (WIDE if settings.welfare.function == "equality_times_productivity" else NARROW) | dict(given)
 
     @model_validator(mode="after")
     def _check_phases(self) -> Self:
@@ -61,7 +73,8 @@ class TwoLevelRecipe(PPORecipe):
     def defaults_for(cls, scenario: str) -> dict[str, Any]:
         """PPO's, but with the scenario's own tax and this recipe's phases."""
         shared, own = super().defaults_for(scenario), SCENARIO_DEFAULTS.get(scenario, {})
-        defaults = {key: value for key, value in shared.items() if key != "labor_ramp"} | own
+        dropped = {"labor_ramp", *(WIDE if scenario == ONE_STEP else ())}
+        defaults = {key: value for key, value in shared.items() if key not in dropped} | own
         defaults["env"] = {key: value for key, value in shared["env"].items() if key != "tax"}
         defaults["planner"] = shared.get("planner", {}) | own.get("planner", {})
         return defaults
