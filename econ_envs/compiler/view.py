@@ -73,7 +73,8 @@ def view_type(state: State) -> ViewType:
         else:
             found[name] = _Member(offset, types.float64 if _is_real(value) else types.int64)
             offset += 1
-    rules, code = _rules_of(type(state))
+    owner: type = type(state)
+    rules, code = _rules_of(owner)
     summary = digest(found, code, _COMPILER_SOURCES, bool(numba.config.BOUNDSCHECK))
     name = f"{type(state).__name__}_{summary}"
     _layouts.setdefault(name, _Layout(found, rules, offset))

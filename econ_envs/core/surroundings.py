@@ -1,6 +1,9 @@
 """The compact observation of the map: a summary of an agent's window."""
 
-from econ_envs.compiler.rule import rule
+import numpy as np
+
+from econ_envs.compiler.rows import packed
+from econ_envs.compiler.rule import rule, wide
 from econ_envs.core.component import Component
 from econ_envs.core.grid import LAND
 from econ_envs.core.world import World
@@ -29,6 +32,7 @@ class Surroundings(Component):
         self.grid, self.radius = world.grid, world.economy.vision.radius
         self.nearby = world.constant(NEARBY)
         self.closeness = world.constant([1 / (1 + distance) for distance in range(2 * self.radius + 1)])
+        self.stocked = world.buffer((2 * self.radius + 1) ** 2, np.int32)
         goods, field = [good.name for good in world.goods if good.collectible], world.mobile.field
         self.nearest = field(
             "nearest",
@@ -65,15 +69,33 @@ class Surroundings(Component):
         for good in range(grid.collectibles):
             nearest[i, good, 0] = nearest[i, good, 1] = nearest[i, good, 2] = 0
             plenty[i, good, 0] = plenty[i, good, 1] = plenty[i, good, 2] = plenty[i, good, 3] = 0
-        for r in range(max(0, row - self.radius), min(grid.height, row + self.radius + 1)):
-            for c in range(max(0, col - self.radius), min(grid.width, col + self.radius + 1)):
-                if grid.amount[r, c] > 0 and grid.kind[r, c] <= grid.collectibles:
-                    good, closeness = grid.good_at(r, c), self.closeness[abs(r - row) + abs(c - col)]
-                    if closeness > nearest[i, good, 0] + 1e-6:
-                        nearest[i, good, 0] = closeness
-                        nearest[i, good, 1] = min(1, max(-1, r - row))
-                        nearest[i, good, 2] = min(1, max(-1, c - col))
-                    if c != col:
-                        plenty[i, good, 0 if c < col else 1] += closeness * grid.amount[r, c]
-                    if r != row:
-                        plenty[i, good, 2 if r < row else 3] += closeness * grid.amount[r, c]
+        rows = max(0, row - self.radius), min(grid.height, row + self.radius + 1)
+        cols = max(0, col - self.radius), min(grid.width, col + self.radius + 1)
+        for k in range(_list_stocked(grid.kind, grid.amount, grid.collectibles, rows, cols, self.stocked)):
+            r, c = wide(self.stocked[k]) >> 16 & 0xFFFF, wide(self.stocked[k]) & 0xFFFF
+            good, closeness = np.uint8(grid.kind[r, c] - 1), self.closeness[abs(r - row) + abs(c - col)]
+            if closeness > nearest[i, good, 0] + 1e-6:
+                nearest[i, good, 0] = closeness
+                nearest[i, good, 1] = min(1, max(-1, r - row))
+                nearest[i, good, 2] = min(1, max(-1, c - col))
+            plenty[i, good, np.uint8(c > col)] += closeness * grid.amount[r, c] * (c != col)
+            plenty[i, good, np.uint8(2 + (r > row))] += closeness * grid.amount[r, c] * (r != row)
+
+
+@rule
+def _list_stocked(
+    kinds: np.ndarray,
+    amounts: np.ndarray,
+    goods: int,
+    rows: tuple[int, int],
+    cols: tuple[int, int],
+    found: np.ndarray,
+) -> int:
+    """Count the cells that hold goods, and list them as `row << 16 | col`, with no branch to mispredict."""
+    found, count = packed(found), np.uint64(0)
+    for row in range(*rows):
+        kind, amount = kinds[np.uint64(row)], amounts[np.uint64(row)]
+        for col in range(*cols):
+            found[count] = row << 16 | col
+            count += np.uint64((amount[np.uint64(col)] > 0) & (kind[np.uint64(col)] <= goods))
+    return wide(count)

@@ -18,7 +18,7 @@ from econ_envs import make_batch
 
 
 def training_speed(seconds: float) -> dict[str, float]:
-    """Samples per CPU-second of the default recipe on one thread, as "ours", "stock" and their "ratio".
+    """Samples per CPU-second of the default recipe on one thread: "ours", "stock" and their "ratio".
 
     "stock" is given our very network. "stock_unshared" has SB3's own, with layers of the same widths
     for each of actor and critic. They take turns, round by round, so that all meet the same load.
