@@ -1,9 +1,10 @@
 """The CPU back end: each rule is compiled and cached alone, and one compiled loop calls them in turn."""
 
+import gc
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from itertools import pairwise
 from types import FunctionType
@@ -11,6 +12,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -18,7 +20,9 @@ from numba.extending import intrinsic
 from econ_envs.compiler.rule import OPTIONS
 from econ_envs.compiler.view import ViewType, table_of, view_type
 
-BLOCK = 64  # worlds that go through all the rules together, few enough to stay in the cache
+BLOCK = 32  # worlds that go through all the rules together, few enough to stay in the cache
+LINE, CACHE = 64, 12 * 2**20  # bytes of a cache line, and of a batch that is worth fetching ahead
+LONG_PROGRAM = 20  # rules; a program so long uses most arrays
 
 
 class Cpu:
@@ -27,8 +31,11 @@ class Cpu:
     def __init__(self, threads: int) -> None:
         self.threads = threads
 
-    def attach(self, arrays: Sequence[np.ndarray]) -> None:
+    def attach(self, arrays: Sequence[np.ndarray], constants: Sequence[np.ndarray]) -> None:
         """Take charge of the arrays that rules will use."""
+        spans = [(_address(array), array.strides[0]) for array in arrays if array.size]
+        outgrown = sum(array.nbytes for array in arrays) > CACHE
+        self._spans = np.array(spans if outgrown else [], np.int64).reshape(-1, 2)
 
     def require_rules(self, hooks: Sequence[Any]) -> None:
         """Refuse the hooks that cannot run here."""
@@ -42,15 +49,17 @@ class Cpu:
         entries = [self.compile(rule) for rule in rules]
         calls = np.array([entries, [_address(table) for table in tables]], np.int64).T.copy()
 
+        spans = self._spans if len(rules) >= LONG_PROGRAM else self._spans[:0]
+
         def run(selected: np.ndarray, _keep_alive: object = (tables, rules)) -> None:
             parts = min(self.threads, len(selected))
             if parts == 1:
-                return _run(calls, selected, 0, len(selected))
+                return _run(calls, spans, selected, 0, len(selected))
             ends = [len(selected) * part // parts for part in range(1, parts + 1)]
             pool = _pool(os.getpid(), self.threads - 1)
-            others = [pool.submit(_run, calls, selected, *span) for span in pairwise(ends)]
+            others = [pool.submit(_run, calls, spans, selected, *part) for part in pairwise(ends)]
             try:
-                _run(calls, selected, 0, ends[0])
+                _run(calls, spans, selected, 0, ends[0])
             finally:
                 for other in others:
                     other.result()
@@ -94,6 +103,18 @@ def _pool(process: int, threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, "econ_envs")
 
 
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Numba makes so many objects that looking for garbage among them slows it noticeably."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 @cache
 def _compile(view: ViewType, name: str) -> tuple[int, Any]:
     """The address of a rule's machine code, and the object that keeps it alive."""
@@ -101,13 +122,11 @@ def _compile(view: ViewType, name: str) -> tuple[int, Any]:
     # Numba names cache files after the function, so a copy named after the view's digest is never stale.
     copy = FunctionType(rule.__code__, rule.__globals__, name, rule.__defaults__, rule.__closure__)
     copy.__qualname__ = f"{view.name}.{name}"
-    compiled = numba.njit(
-        types.none(view),
-        cache=os.path.isfile(rule.__code__.co_filename),
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-        **OPTIONS,
-    )(copy)
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, **OPTIONS}
+    with _no_collection():
+        compiled = numba.njit(types.none(view), cache=os.path.isfile(rule.__code__.co_filename), **options)(
+            copy
+        )
     result = compiled.overloads[(view,)]
     return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), compiled
 
@@ -128,11 +147,37 @@ def _call(typing: Any, entry: Any, table: Any, world: Any) -> Any:
     return types.none(entry, table, world), generate
 
 
+@intrinsic
+def _prefetch(typing: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        flag = cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [builder.inttoptr(args[0], cgutils.voidptr_t), flag(0), flag(2), flag(1)])
+
+    return types.none(address), generate
+
+
 @numba.njit(nogil=True, cache=True)
-def _run(calls: np.ndarray, selected: np.ndarray, start: int, stop: int) -> None:
+def _run(calls: np.ndarray, spans: np.ndarray, selected: np.ndarray, start: int, stop: int) -> None:
+    """Between calls, the next block's part of each span (an address, and bytes a world) is fetched ahead."""
+    size = 0
+    for span in range(len(spans)):
+        size += spans[span, 1]
+    ahead = size // len(calls) + LINE
     for first in range(start, stop, BLOCK):
+        last = min(first + BLOCK, stop)
+        span, address, end = 0, 0, 0
         for call in range(len(calls)):
             entry, table = calls[call, 0], calls[call, 1]
-            for world in range(first, min(first + BLOCK, stop)):
+            for world in range(first, last):
                 if selected[world]:
                     _call(entry, table, world)
+                    if address >= end and span < len(spans):
+                        address = spans[span, 0] + spans[span, 1] * last
+                        end = spans[span, 0] + spans[span, 1] * min(last + BLOCK, stop)
+                        span += 1
+                    until = min(address + ahead, end)
+                    while address < until:
+                        _prefetch(address)
+                        address += LINE

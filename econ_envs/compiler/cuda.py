@@ -26,9 +26,10 @@ class Cuda(Cpu):
         self._hosts: list[np.ndarray] = []
         self._twins: list[Any] = []
 
-    def attach(self, arrays: Sequence[np.ndarray]) -> None:
+    def attach(self, arrays: Sequence[np.ndarray], constants: Sequence[np.ndarray]) -> None:
         self._hosts = sorted(
-            (_bytes(array) for array in arrays if array.size), key=lambda host: host.ctypes.data
+            (_bytes(array) for array in (*arrays, *constants) if array.size),
+            key=lambda host: host.ctypes.data,
         )
         self._starts = [host.ctypes.data for host in self._hosts]
         needed = sum(host.nbytes for host in self._hosts)

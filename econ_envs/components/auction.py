@@ -63,6 +63,7 @@ class Auction(Component):
         most = slots * (2 * goods if world.scenario.multi_action else 1)
         self.trades = world.array((most, len(TRADE_COLUMNS)), np.int32)
         self.n_trades = world.array(dtype=np.int64)
+        self.is_astir = world.buffer(goods, bool)
 
         heads = [f"{side} {name}" for name in self.names for side in ("buy", "sell")]
         prices = [f"at {price}" for price in range(self.prices)]
@@ -76,9 +77,10 @@ class Auction(Component):
             for price in range(self.prices):
                 self.history[good, price] *= HISTORY_DECAY
         for good in range(len(self.traded)):
-            self._post(good)
+            self.is_astir[good] = self._post(good)
         for good in range(len(self.traded)):
-            self._match(good)
+            if self.is_astir[good]:
+                self._match(good)
         self._expire()
 
     @rule
@@ -91,8 +93,9 @@ class Auction(Component):
         return self.prices - 1 if self.agents.goods[agent, self.traded[good]] > 0 else -1
 
     @rule
-    def _post(self, good: int) -> None:
-        agents = self.agents
+    def _post(self, good: int) -> bool:
+        """Returns whether any order was posted."""
+        agents, posted = self.agents, False
         for i in range(agents.slots):
             for side in range(2):
                 price = self.choice[i, 2 * good + side] - 1
@@ -100,6 +103,8 @@ class Auction(Component):
                     self._escrow(i, 2 * good + side, price, 1)
                     agents.labor[i] += self.labor
                     self.book.add(2 * good + side, price, i, self.clock.time)
+                    posted = True
+        return posted
 
     @rule
     def _escrow(self, agent: int, queue: int, price: int, direction: int) -> None:
@@ -171,9 +176,10 @@ class Auction(Component):
     def _expire(self) -> None:
         book, too_old = self.book, self.clock.time - self.duration
         for queue in range(len(book.first)):
-            for price in range(self.prices):
-                while book.posted[book.first[queue, price]] <= too_old:
-                    self._cancel(queue, price, wide(book.first[queue, price]), NONE)
+            oldest, posted = book.first[queue], book.posted
+            for price in range(len(oldest)):
+                while posted[np.uint32(oldest[price])] <= too_old:
+                    self._cancel(queue, price, wide(oldest[price]), NONE)
 
     @rule
     def _cancel(self, queue: int, price: int, order: int, previous: int) -> None:

@@ -104,13 +104,16 @@ class RoleActions(Component):
     def sample(self) -> None:
         key = branch(self.clock.key(self.sampling), self.samples)
         self.samples += 1
+        parts = len(self.sizes)
         for i in range(len(self.sampled)):
-            for part in range(len(self.sizes)):
-                choices, action = self.mask[i, self.starts[part] + 1 : self.starts[part + 1]], 0
-                if _any(choices):
-                    draws, attempt = branch(key, i * len(self.sizes) + part), 0
-                    while attempt == 0 or (action > 0 and not choices[action - 1]):
-                        action = int(uniform(draws, attempt) * (1 + len(choices)))
+            mask = packed(self.mask[i])
+            has_choice = _count(mask) > parts
+            for part in range(parts):
+                action = 0
+                if has_choice:  # draw until the action is legal, as doing nothing always is
+                    draws, attempt, start = branch(key, i * parts + part), 0, self.starts[part]
+                    while attempt == 0 or (action > 0 and not mask[start + action]):
+                        action = int(uniform(draws, attempt) * (self.starts[part + 1] - start))
                         attempt += 1
                 self.sampled[i, part] = action
 
@@ -119,8 +122,8 @@ class RoleActions(Component):
 
 
 @rule
-def _any(mask: np.ndarray) -> bool:
-    mask, found = packed(mask), np.int8(0)
+def _count(mask: np.ndarray) -> np.int32:
+    mask, count = packed(mask), np.int32(0)
     for k in range(len(mask)):
-        found = np.int8(found | mask[k])
-    return found != 0
+        count = np.int32(count + mask[k])
+    return count

@@ -36,7 +36,7 @@ class Engine:
         if n_worlds > 1:
             self._assemble(World(scenario, economy, n_worlds, plan))
         self.backend, self.everywhere = backend, np.ones(n_worlds, bool)
-        backend.attach(self.world.storage.arrays() + self.world.storage.constants)
+        backend.attach(self.world.storage.arrays(), self.world.storage.constants)
 
     def _assemble(self, world: World) -> None:
         self.world = _set_up(world)

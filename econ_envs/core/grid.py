@@ -58,16 +58,17 @@ class Grid(Component):
 
     @rule
     def contains(self, row: int, col: int) -> bool:
-        return 0 <= row < self.height and 0 <= col < self.width
+        return (row >= 0) & (row < self.height) & (col >= 0) & (col < self.width)
 
     @rule
     def is_open(self, agent: int, row: int, col: int) -> bool:
         """Whether an agent could step onto a cell: not blocked, not another's, and nobody on it."""
         if not self.contains(row, col):
             return False
-        owner = self.ids[row, col, OWNER]
+        r, c = np.uint64(row), np.uint64(col)  # spared the test for negative indices
+        owner = self.ids[r, c, OWNER]
         allowed = (owner == NOBODY) | (owner == agent + FIRST_ID)
-        return allowed & self.passable[self.kind[row, col]] & (self.ids[row, col, OCCUPANT] == NOBODY)
+        return allowed & self.passable[self.kind[r, c]] & (self.ids[r, c, OCCUPANT] == NOBODY)
 
     @rule
     def cell_of(self, agent: int) -> tuple[int, int]:

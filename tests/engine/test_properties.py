@@ -217,6 +217,12 @@ def test_every_scenario_carries_on_from_a_snapshot(scenario):
     assert_same(batch.reset(), twin.reset())
 
 
+def test_a_batch_that_outgrows_the_cache_is_the_same():
+    small, large = (econ_envs.make_batch(GTB, n, seed=2, threads=2) for n in (40, 1001))
+    small.reset(), large.reset()
+    assert_same(play(small, 20)[0], play(large, 20)[0], other_rows=slice(40))
+
+
 def test_hundreds_of_workers_keep_the_invariants():
     layout = {"rows": ["W.S.." * 8] * 40}
     batch = econ_envs.make_batch(

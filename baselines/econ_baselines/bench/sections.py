@@ -19,6 +19,7 @@ from econ_baselines.bench.timing import (
     DEFAULT,
     Workload,
     stepping,
+    stepping_alone,
     stepping_one_env,
     take_turns,
     writing_observations,
@@ -47,14 +48,15 @@ def speed(options: Options) -> Figures:
     """The default economy on one thread, against Foundation and against merely writing the observations."""
     batch = make_batch(DEFAULT, 256, seed=0)
     workloads = {
-        "batch_256": stepping(batch, EPISODE),
+        "batch_256": stepping_alone(batch, EPISODE),
+        "batch_256_with_sampling": stepping(batch, EPISODE),
         "parallel_env": stepping_one_env(),
         "writing_observations": writing_observations(batch, EPISODE),
     }
     with foundation(options.foundation_python) as rival:
         rates = take_turns(workloads | ({"foundation": rival} if rival else {}), options.seconds)
     figures = rates | {"batch_256_over_writing": rates["batch_256"] / rates["writing_observations"]}
-    for name in ("batch_256", "parallel_env") if rival else ():
+    for name in ("batch_256", "batch_256_with_sampling", "parallel_env") if rival else ():
         figures[f"{name}_over_foundation"] = rates[name] / rates["foundation"]
     return figures
 

@@ -44,6 +44,21 @@ def stepping(
     return run
 
 
+def stepping_alone(batch: econ_envs.Batch, steps: int) -> Workload:
+    """The same with only `step` timed, as for Foundation."""
+
+    def run() -> float:
+        batch.reset()
+        spent = 0.0
+        for _ in range(steps):
+            actions, start = batch.sample_actions(), time.process_time()
+            batch.step(actions)
+            spent += time.process_time() - start
+        return batch.n_worlds * steps / spent
+
+    return run
+
+
 def stepping_one_env() -> Workload:
     """Steps a second through PettingZoo's dictionaries. Only `step` is timed, as for Foundation."""
     env, rng = econ_envs.parallel_env(DEFAULT), np.random.default_rng(0)

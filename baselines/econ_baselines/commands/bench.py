@@ -48,7 +48,7 @@ def bench(
         if not json:
             print(f"\n{name}: {SECTIONS[name].__doc__}")
             for label, value in results[name].items():
-                print(f"  {label.replace('_', ' '):<40}{value:>14,.{0 if value >= 100 else 2}f}", flush=True)
+                print(f"  {label.replace('_', ' '):<44}{value:>14,.{0 if value >= 100 else 2}f}", flush=True)
     if "speed" in results and "foundation" not in results["speed"]:
         log.info("Foundation is not installed here. To compare with it, give --foundation-python.")
     if json:
