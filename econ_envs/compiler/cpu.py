@@ -3,10 +3,8 @@
 import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache
-from itertools import pairwise
+from functools import cache, partial
 from types import FunctionType
 from typing import Any
 
@@ -18,6 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from econ_envs.compiler.rule import OPTIONS
+from econ_envs.compiler.threads import share
 from econ_envs.compiler.view import ViewType, table_of, view_type
 
 BLOCK = 32  # worlds that go through all the rules together, few enough to stay in the cache
@@ -43,26 +42,21 @@ class Cpu:
     def compile(self, rule: Any) -> Any:
         return _compile(view_type(rule.__self__), rule.__name__)[0]
 
-    def program(self, rules: Sequence[Any]) -> Callable[[np.ndarray], None]:
-        """A function that runs these bound rules, in order, on each world that a mask selects."""
+    def program(self, rules: Sequence[Any], gates: Sequence[np.ndarray]) -> Callable[[np.ndarray], None]:
+        """A function that runs these bound rules, in order, on each world that a mask selects.
+
+        A rule's gate is a flag for each world. Where it is off, the rule may be skipped.
+        """
         tables = [np.array(table_of(rule.__self__, _address), np.int64) for rule in rules]
-        entries = [self.compile(rule) for rule in rules]
-        calls = np.array([entries, [_address(table) for table in tables]], np.int64).T.copy()
+        columns = [list(map(self.compile, rules)), list(map(_address, tables)), list(map(_address, gates))]
+        calls, is_long = np.array(columns, np.int64).T.copy(), len(rules) >= LONG_PROGRAM
+        spans = self._spans if is_long else self._spans[:0]
 
-        spans = self._spans if len(rules) >= LONG_PROGRAM else self._spans[:0]
-
-        def run(selected: np.ndarray, _keep_alive: object = (tables, rules)) -> None:
-            parts = min(self.threads, len(selected))
-            if parts == 1:
-                return _run(calls, spans, selected, 0, len(selected))
-            ends = [len(selected) * part // parts for part in range(1, parts + 1)]
-            pool = _pool(os.getpid(), self.threads - 1)
-            others = [pool.submit(_run, calls, spans, selected, *part) for part in pairwise(ends)]
-            try:
-                _run(calls, spans, selected, 0, ends[0])
-            finally:
-                for other in others:
-                    other.result()
+        def run(selected: np.ndarray, _keep_alive: object = (tables, rules, gates)) -> None:
+            if self.threads == 1:
+                _run(calls, spans, selected, 0, len(selected))
+            else:
+                share(partial(_run, calls, spans, selected), len(selected), self.threads, 8 if is_long else 1)
 
         return run
 
@@ -95,12 +89,6 @@ class Cpu:
 
 def _address(array: np.ndarray) -> int:
     return array.ctypes.data
-
-
-@cache
-def _pool(process: int, threads: int) -> ThreadPoolExecutor:
-    """One pool for each process, because threads do not survive a fork."""
-    return ThreadPoolExecutor(threads, "econ_envs")
 
 
 @contextmanager
@@ -148,6 +136,14 @@ def _call(typing: Any, entry: Any, table: Any, world: Any) -> Any:
 
 
 @intrinsic
+def _is_set(typing: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.is_true(builder, builder.load(builder.inttoptr(args[0], cgutils.voidptr_t)))
+
+    return types.boolean(address), generate
+
+
+@intrinsic
 def _prefetch(typing: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         flag = cgutils.int32_t
@@ -164,18 +160,18 @@ def _run(calls: np.ndarray, spans: np.ndarray, selected: np.ndarray, start: int,
     size = 0
     for span in range(len(spans)):
         size += spans[span, 1]
-    ahead = size // len(calls) + LINE
+    ahead = size // min(len(calls), LONG_PROGRAM) + LINE
     for first in range(start, stop, BLOCK):
         last = min(first + BLOCK, stop)
         span, address, end = 0, 0, 0
         for call in range(len(calls)):
-            entry, table = calls[call, 0], calls[call, 1]
+            entry, table, gate = calls[call, 0], calls[call, 1], calls[call, 2]
             for world in range(first, last):
-                if selected[world]:
+                if selected[world] and _is_set(gate + world):
                     _call(entry, table, world)
                     if address >= end and span < len(spans):
                         address = spans[span, 0] + spans[span, 1] * last
-                        end = spans[span, 0] + spans[span, 1] * min(last + BLOCK, stop)
+                        end = spans[span, 0] + spans[span, 1] * min(last + BLOCK, len(selected))
                         span += 1
                     until = min(address + ahead, end)
                     while address < until:

@@ -50,7 +50,7 @@ class Cuda(Cpu):
     def compile(self, rule: Any) -> None:
         """Rules are compiled together, when their program first runs."""
 
-    def program(self, rules: Sequence[Any]) -> Callable[[np.ndarray], None]:
+    def program(self, rules: Sequence[Any], gates: Sequence[np.ndarray]) -> Callable[[np.ndarray], None]:
         kernel = kernel_for(rules)
         words = [word for rule in rules for word in table_of(rule.__self__, self._address)]
         table = cuda.to_device(np.array(words, np.int64))

@@ -64,7 +64,10 @@ class Component(State):
         """Draw this step's luck into arrays. A replay supplies those arrays itself."""
 
     def depart(self) -> None:
-        """Settle up with those marked in `agents.left`, who still hold what they owned."""
+        """Settle up with those marked in `agents.left`, who still hold what they owned.
+
+        Like `arrive`, it may be skipped in a world where nobody is marked.
+        """
 
     def step(self) -> None:
         """Act on the agents' choices."""

@@ -162,7 +162,12 @@ class Engine:
                 raise TypeError(
                     f"component {name}: its rule {rule.__name__} does not compile. {_root_cause(error)}"
                 ) from None
-        return self.backend.program(rules)
+        return self.backend.program(rules, [self._gate(rule) for rule in rules])
+
+    def _gate(self, rule: Any) -> np.ndarray:
+        """The worlds in which a rule has something to do."""
+        gates = {"arrive": self.turnover.anyone_arrived, "depart": self.turnover.anyone_left}
+        return self.everywhere if rule == self.turnover.arrive else gates.get(rule.__name__, self.everywhere)
 
     def _run_in_numpy(self, stages: list[Any], selected: np.ndarray) -> None:
         with self.world.storage.sparing(np.flatnonzero(~selected)):

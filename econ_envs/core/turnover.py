@@ -22,13 +22,16 @@ class Turnover(Component):
         self.admitted = world.array(len(roles), np.int32)
         self.departures = world.array(dtype=np.int64)
         self.coin_taken_away = world.array()
+        self.anyone_arrived, self.anyone_left = world.buffer(dtype=bool), world.buffer(dtype=bool)
         self.founders = sum(role.count for role in roles)
 
     @rule
     def mark_leavers(self) -> None:
         agents = self.agents
+        self.anyone_left = False
         for i in range(agents.slots):
             agents.left[i] = agents.leaving[i] and agents.active[i]
+            self.anyone_left |= agents.left[i]
             agents.leaving[i] = agents.arrived[i] = False
 
     @rule
@@ -50,12 +53,13 @@ class Turnover(Component):
     def arrive(self) -> None:
         """Nobody joins on an episode's last step."""
         agents, running = self.agents, self.clock.time < self.clock.length and not self.clock.done
+        self.anyone_arrived = False
         for i in range(agents.slots if running else 0):
             role = agents.role[i]
             vacant = not (agents.active[i] or agents.left[i])
             if agents.invited[role] > 0 and vacant and self.admitted[role] < self.most[role]:
                 agents.invited[role] -= 1
-                agents.active[i] = agents.arrived[i] = True
+                agents.active[i] = agents.arrived[i] = self.anyone_arrived = True
                 agents.count += 1
                 agents.serial[i] = self.admitted[role]
                 agents.coin[i] = self.starting_coin
