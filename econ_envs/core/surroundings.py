@@ -73,7 +73,7 @@ class Surroundings(Component):
         cols = max(0, col - self.radius), min(grid.width, col + self.radius + 1)
         for k in range(_list_stocked(grid.kind, grid.amount, grid.collectibles, rows, cols, self.stocked)):
             r, c = wide(self.stocked[k]) >> 16 & 0xFFFF, wide(self.stocked[k]) & 0xFFFF
-            good, closeness = np.uint8(grid.kind[r, c] - 1), self.closeness[abs(r - row) + abs(c - col)]
+            good, closeness = grid.kind[r, c] - 1, self.closeness[abs(r - row) + abs(c - col)]
             if closeness > nearest[i, good, 0] + 1e-6:
                 nearest[i, good, 0] = closeness
                 nearest[i, good, 1] = min(1, max(-1, r - row))
