@@ -5,6 +5,8 @@ import numpy as np
 import econ_envs
 
 GTB = "gather_trade_build_v0"
+# Ours, without those that other tests register.
+SCENARIOS = [name for name in econ_envs.scenarios_available() if hasattr(econ_envs, name)]
 
 
 def small_env(rows=("." * 5,) * 5, at=((0, 0), (4, 4)), **settings):

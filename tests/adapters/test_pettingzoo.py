@@ -13,9 +13,8 @@ from pettingzoo import test as checks
 from pettingzoo.test.state_test import state_test
 
 import econ_envs
-from stage import GTB, assert_same
+from stage import GTB, SCENARIOS, assert_same
 
-SCENARIOS = econ_envs.scenarios_available()
 MODES = ["structured", "flat", "compact"]
 UNEQUAL_ROLES = (
     "class of action spaces is different|different action space sizes|different observation space sizes|"

@@ -10,7 +10,7 @@ from stable_baselines3.common.env_checker import check_env as check_for_sb3
 
 import econ_envs
 from econ_envs.adapters import AgentView, RoleVectorEnv, RoleView
-from stage import GTB, assert_same
+from stage import GTB, SCENARIOS, assert_same
 
 RANDOM = {"worker": "random", "planner": "random"}
 
@@ -19,7 +19,7 @@ def economy(**settings):
     return econ_envs.parallel_env(GTB, **{"max_cycles": 20} | settings)
 
 
-@pytest.mark.parametrize("scenario", econ_envs.scenarios_available())
+@pytest.mark.parametrize("scenario", SCENARIOS)
 @pytest.mark.parametrize("fixed_slots", [False, True])
 def test_role_views_pass_pettingzoos_checks(scenario, fixed_slots):
     roles = econ_envs.make_batch(scenario).roles

@@ -12,7 +12,7 @@ from numba import cuda, types
 
 import econ_envs
 from econ_envs.compiler.rule import is_rule
-from stage import GTB
+from stage import GTB, SCENARIOS
 
 SIMULATOR = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
 needs_extra = pytest.mark.skipif(find_spec("numba_cuda") is None, reason="needs the extra `cuda`")
@@ -39,9 +39,7 @@ def test_every_rule_compiles_to_ptx(monkeypatch):
         "numba.cuda.dispatcher.get_current_device", lambda: SimpleNamespace(compute_capability=(9, 0))
     )
     rules = {}
-    for name, settings in [(name, {}) for name in econ_envs.scenarios_available()] + [
-        (GTB, s) for s in OTHER_RULES
-    ]:
+    for name, settings in [(name, {}) for name in SCENARIOS] + [(GTB, s) for s in OTHER_RULES]:
         engine = econ_envs.make_batch(name, **settings)._engine
         stages = [
             *engine.start_stages(),

@@ -8,7 +8,7 @@ import pytest
 
 import econ_envs
 from econ_envs import make_batch
-from stage import GTB, act, assert_same, play, small_env
+from stage import GTB, SCENARIOS, act, assert_same, play, small_env
 
 
 def started(n_worlds=3, **settings):
@@ -224,7 +224,7 @@ def test_threads_work_after_a_fork():
 
 
 def test_settings_survive_json():
-    for name in econ_envs.scenarios_available():
+    for name in SCENARIOS:
         settings = econ_envs.scenario_settings(name)
         assert (
             econ_envs.scenario_settings(name, **settings.model_dump(mode="json")).model_dump()

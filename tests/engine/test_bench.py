@@ -7,6 +7,7 @@ import pytest
 
 from econ_baselines.bench.timing import take_turns
 from econ_baselines.cli import main
+from stage import SCENARIOS
 
 
 def test_workloads_take_turns_and_the_first_round_only_warms_up():
@@ -16,6 +17,7 @@ def test_workloads_take_turns_and_the_first_round_only_warms_up():
 
 def test_bench_prints_json(capsys, monkeypatch):
     monkeypatch.setattr("econ_baselines.bench.sections.EPISODE", 20)
+    monkeypatch.setattr("econ_baselines.bench.sections.scenarios_available", lambda: SCENARIOS)
     monkeypatch.delenv("FOUNDATION_PYTHON", raising=False)
     with pytest.raises(SystemExit, match="0"):
         main(["bench", "--json", "--seconds", "0", "--only", "speed", "--only", "scenarios"])

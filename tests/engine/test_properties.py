@@ -6,9 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import econ_envs
-from stage import GTB, assert_same, play
+from stage import GTB, SCENARIOS, assert_same, play
 
-SCENARIOS = econ_envs.scenarios_available()
 RULES = ["build", "auction", "gather", "tax", "redistribution", "wealth_tax"]
 seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 
