@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from econ_baselines._observations import seen_and_mask
 from econ_baselines.runs.recipe import Recipe
 from econ_envs import Batch, make_batch
 from econ_envs.core.settings import unknown
@@ -57,12 +58,7 @@ class SchedulePolicy:
 
     def __call__(self, agent: str, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
         """One PettingZoo agent's action. With `observation="flat"` the mask is in `info`: pass that too."""
-        if isinstance(observation, Mapping):
-            seen, mask = observation["observation"], observation["action_mask"]
-        elif info and "action_mask" in info:
-            seen, mask = observation, info["action_mask"]
-        else:
-            raise ValueError("a flat observation has its action mask in the agent's info: pass that too")
+        seen, mask = seen_and_mask(observation, info)
         role, _, number = agent.rpartition("_")
         mask = np.ravel(mask)
         if self._role(role) == "planner":

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from econ_baselines._observations import seen_and_mask
 from econ_baselines.sb3.encoder import named, shapes
 from econ_baselines.sb3.model import make_model
 from econ_baselines.sb3.ppo import FastPPO
@@ -59,12 +60,7 @@ class Policy:
 
     def __call__(self, agent: str, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
         """One PettingZoo agent's action. With `observation="flat"`, pass the `info` with its mask."""
-        if isinstance(observation, Mapping):
-            seen, mask = observation["observation"], observation["action_mask"]
-        elif info and "action_mask" in info:
-            seen, mask = observation, info["action_mask"]
-        else:
-            raise ValueError("a flat observation has its action mask in the agent's info: pass that too")
+        seen, mask = seen_and_mask(observation, info)
         arrays = {name: torch.tensor(array)[None] for name, array in named(seen).items()}
         mask = torch.tensor(np.concatenate(mask) if isinstance(mask, tuple) else mask)[None]
         return self._choose(agent.rpartition("_")[0], agent, arrays, mask)[0]
