@@ -1,13 +1,13 @@
 """What a scenario is made of: goods, landmarks, roles and components."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from econ_envs.core.component import Component, find_component
-from econ_envs.core.settings import Settings, unknown
+from econ_envs.core.settings import RootSettings, Settings, unknown
 
 PLANNER = "planner"
 MAX_AGENTS = 20_000
@@ -121,7 +121,7 @@ class Economy:
         )
 
 
-class Scenario(Settings):
+class Scenario(RootSettings):
     """Typed settings that describe an economy. Subclass it, and write `economy`."""
 
     max_cycles: int = Field(default=1000, ge=1, le=10**9)
@@ -143,19 +143,6 @@ class Scenario(Settings):
         for name in names:
             find_component(name)
         return names
-
-    @model_validator(mode="before")
-    @classmethod
-    def _complete(cls, given: Any) -> Any:
-        """A dict of a component's settings starts from the scenario's defaults for that component."""
-        if not isinstance(given, Mapping):
-            return given
-        completed = dict(given)
-        for name, value in given.items():
-            default = cls.model_fields[name].default if name in cls.model_fields else None
-            if isinstance(default, Settings):
-                completed[name] = default.changed_by(value)
-        return completed
 
     def economy(self) -> Economy:
         raise NotImplementedError(f"{type(self).__name__} must define economy()")

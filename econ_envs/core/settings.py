@@ -2,14 +2,30 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from functools import reduce
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from econ_envs.core.files import MAX_FILE_BYTES, read_bytes, read_mapping
 
-__all__ = ["MAX_FILE_BYTES", "Settings", "read_bytes", "read_mapping", "unknown"]
+__all__ = [
+    "MAX_FILE_BYTES",
+    "Reasons",
+    "RootSettings",
+    "Settings",
+    "dropping_unused",
+    "read_bytes",
+    "read_mapping",
+    "unknown",
+]
+
+Reasons = Iterator[tuple[str | tuple[str, ...], str]]
+"""Pairs of a setting's name, or several names, and the reason why it has no effect."""
 
 _NUMBERS = (int, float, int | None, float | None)
 
@@ -38,19 +54,123 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _check_names(cls, values: Any) -> Any:
-        for name, value in values.items() if isinstance(values, Mapping) else ():
+    def _check_and_complete(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        for name, value in values.items():
             if name not in cls.model_fields:
                 raise ValueError(unknown("setting", name, cls.model_fields))
             if isinstance(value, bool) and cls.model_fields[name].annotation in _NUMBERS:
                 raise ValueError(f"{name}={value}: should be a number")
-        return values
+        return {name: cls._merged(name, _default(cls, name), value) for name, value in values.items()}
+
+    @classmethod
+    def _merged(cls, name: str, before: Any, given: Any) -> Any:
+        """The value of a setting that was `before`. The text "None" is None wherever it cannot be text."""
+        kinds = get_args(cls.model_fields[name].annotation) if name in cls.model_fields else ()
+        if isinstance(given, str) and given == "None" and type(None) in kinds and str not in kinds:
+            return None
+        return before.changed_by(given) if isinstance(before, Settings) else given
 
     def changed_by(self, given: Any) -> Any:
-        """What a dict means where these settings are the default: these, with its values in their place."""
+        """These settings' values with those of the dict `given` in their place, at every depth.
+
+        A setting that is a plain mapping, such as `build.recipe`, is one value and is replaced whole.
+        """
         if not isinstance(given, Mapping):
             return given
-        return {name: getattr(self, name) for name in self.model_fields_set} | dict(given)
+        changes = {name: self._merged(name, vars(self).get(name), value) for name, value in given.items()}
+        return {name: getattr(self, name) for name in self.model_fields_set} | changes
+
+    def without_effect(self) -> Reasons:
+        """Yield the settings that have no effect, given the others, each with the reason.
+
+        A name may be dotted, and that of a nested settings object stands for all within it. The
+        `RootSettings` that holds these refuses any value for them but the default.
+        """
+        yield from ()
+
+
+class RootSettings(Settings):
+    """The outermost settings, such as a scenario's. They refuse a setting that is `without_effect`.
+
+    Nested settings are checked from here, because it is here that their defaults are chosen.
+    """
+
+    @model_validator(mode="after")
+    def _check_effects(self) -> Self:
+        vars(self).update(_unused(self, None, {}, ""))
+        return self
+
+    def with_changes(self, /, **changes: Any) -> Self:
+        """A validated copy. Settings that the changes leave without effect go back to their defaults."""
+        report = _on_unused.get()
+
+        def report_if_new(name: str, value: Any, reason: str) -> None:
+            if value != reduce(lambda part, key: getattr(part, key, None), name.split("."), self):
+                report(name, value, reason)
+
+        with _handling_unused(report_if_new):
+            return type(self)(**self.changed_by(changes))
+
+
+def dropping_unused(*, warn: bool = True) -> AbstractContextManager[None]:
+    """A context in which a setting without effect is not refused, but goes back to its default.
+
+    It is for stored settings, which must open. What is built in it is valid outside it, and plays the same.
+    """
+    return _handling_unused(_warn if warn else lambda *_: None)
+
+
+def _refuse(name: str, value: Any, reason: str) -> None:
+    raise ValueError(f"{name}={value!r:.60} has no effect: {reason}")
+
+
+def _warn(name: str, value: Any, reason: str) -> None:
+    warnings.warn(f"{name}={value!r:.60} has no effect, and is left out: {reason}", stacklevel=2)
+
+
+_on_unused: ContextVar[Callable[[str, Any, str], None]] = ContextVar("on_unused", default=_refuse)
+
+
+@contextmanager
+def _handling_unused(handler: Callable[[str, Any, str], None]) -> Iterator[None]:
+    token = _on_unused.set(handler)
+    try:
+        yield
+    finally:
+        _on_unused.reset(token)
+
+
+def _unused(settings: Settings, defaults: Any, reasons: Mapping[str, str], prefix: str) -> dict[str, Any]:
+    """Report each setting that is changed to no effect, and return the values that undo those changes.
+
+    `defaults` is the default of `settings` in the enclosing ones, and `reasons` are theirs, by dotted name.
+    """
+    reasons = {
+        prefix + name: reason
+        for names, reason in settings.without_effect()
+        for name in ((names,) if isinstance(names, str) else names)
+    } | dict(reasons)
+    undone = {}
+    for name, value in settings:
+        path, own = prefix + name, _default(type(settings), name)
+        usual = getattr(defaults, name) if type(defaults) is type(settings) else own
+        reason = next((why for start, why in reasons.items() if f"{path}.".startswith(f"{start}.")), None)
+        if isinstance(value, Settings) and (reason is None or type(usual) is type(value)):
+            if within := _unused(value, usual, reasons, f"{path}."):
+                undone[name] = value.model_copy(update=within)
+        elif reason and value not in (usual, own) and not type(settings).model_fields[name].is_required():
+            _on_unused.get()(path, value, reason)
+            undone[name] = usual
+    return undone
+
+
+def _default(kind: type[Settings], name: str) -> Any:
+    field = kind.model_fields[name]
+    needs_others = getattr(field, "default_factory_takes_validated_data", False)  # since pydantic 2.10
+    factory: Any = None if needs_others else field.default_factory
+    return factory() if factory else field.default
 
 
 def _explain(error: Any) -> str:
@@ -64,4 +184,6 @@ def _explain(error: Any) -> str:
         return f"{where}: {unknown('value', error['input'], choices)}"
     bound = context.get("ge", context.get("le"))
     hint = "" if bound is None else f" (the nearest valid value is {bound})"
+    if isinstance(error["input"], str) and error["input"].lower() in ("none", "null"):
+        hint = " (where a setting can be left empty, write None in Python, and null in a file or a command)"
     return f"{where}={error['input']!r:.80}: {error['msg'].removeprefix('Input ')}{hint}"

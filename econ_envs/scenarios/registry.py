@@ -43,7 +43,7 @@ def scenario_settings(scenario: str | type[Scenario] | Scenario, **settings: Any
     `package.module:name` first imports the module that registers the name.
     """
     if isinstance(scenario, Scenario):
-        return type(scenario)(**(dict(scenario) | settings)) if settings else scenario
+        return scenario.with_changes(**settings) if settings else scenario
     if isinstance(scenario, type) and issubclass(scenario, Scenario):
         return scenario(**settings)
     if not isinstance(scenario, str):
