@@ -38,8 +38,8 @@ class RoleActions(Component):
         self.given = world.buffer(shape, np.int64)
         self.sampled = world.buffer(shape, np.int64)
         self.outside = world.buffer(dtype=bool)
-        self.samples = world.array(dtype=np.int64)
-        self.masked = world.array(dtype=np.int64)
+        self.samples = world.array(dtype=np.int64, in_state=False)
+        self.masked = world.array(dtype=np.int64, in_state=False)
         self.sampling = world.purpose("sampling")
         self.shape = self.given.shape if self.multi else self.given.shape[:2]
 

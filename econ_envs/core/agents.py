@@ -22,7 +22,7 @@ class Agents(State):
         self.arrived = world.array(slots, bool)  # on this step
         self.left = world.array(slots, bool)  # on this step
         self.leaving = world.array(slots, bool)  # on the next step
-        self.serial = world.array(slots, np.int32, fill=-1)  # the number in the agent's name
+        self.serial = world.array(slots, np.int32, fill=-1, in_state=False)  # the number in the agent's name
         self.count = world.array(dtype=np.int64)  # per world: agents present
         self.invited = world.array(len(roles), np.int32, fill=[role.count for role in roles])  # per role
 

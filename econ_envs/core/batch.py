@@ -16,7 +16,7 @@ from econ_envs.core.editor import WorldEditor
 from econ_envs.core.engine import Engine
 from econ_envs.core.interface import Field
 from econ_envs.core.metrics import gather_agent_metrics, gather_metrics
-from econ_envs.core.overview import global_state
+from econ_envs.core.overview import global_state, state_fields
 from econ_envs.core.rehearsal import rehearse
 from econ_envs.core.settings import unknown
 
@@ -155,7 +155,10 @@ class Batch:
             return gather_agent_metrics(self._engine)
 
     def state(self) -> np.ndarray:
-        """The global state, (worlds, `state_size`): the planner's view, the agents and the map."""
+        """The global state, float32 (worlds, `state_size`): all that affects the future, except the seeds.
+
+        `state_fields` names its parts. Values are not scaled.
+        """
         self._require_started("state")
         with self._backend.on_host(write=False):
             return global_state(self._engine)
@@ -210,7 +213,12 @@ class Batch:
 
     @cached_property
     def state_size(self) -> int:
-        return global_state(self._engine).shape[1]
+        return self.state_fields()[-1].slice.stop
+
+    def state_fields(self) -> list[Field]:
+        """What each stretch of `state` holds. Most are named as in a snapshot."""
+        with self._backend.on_host(write=False):
+            return state_fields(self._engine)
 
     @property
     def state_bytes(self) -> int:

@@ -21,11 +21,11 @@ class Clock(State):
         self.done = world.array(dtype=bool)
         self.truncated = world.array(dtype=bool)
         self.completions = world.array(dtype=np.int64, keep="until_seeded")  # before this episode
-        self.episode = world.array(dtype=np.int64, fill=-1, keep="until_seeded")
-        self.seed = world.array(dtype=np.uint64, keep="always")
-        self.stream = world.array(dtype=np.int64, keep="always")
-        self.episode_key = world.array(dtype=np.uint64)
-        self.step_key = world.array(dtype=np.uint64)
+        self.episode = world.array(dtype=np.int64, fill=-1, keep="until_seeded", in_state=False)
+        self.seed = world.array(dtype=np.uint64, keep="always", in_state=False)
+        self.stream = world.array(dtype=np.int64, keep="always", in_state=False)
+        self.episode_key = world.array(dtype=np.uint64, in_state=False)
+        self.step_key = world.array(dtype=np.uint64, in_state=False)
 
     def begin_episode(self, worlds: np.ndarray) -> None:
         self.episode[worlds] += 1

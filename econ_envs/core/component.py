@@ -22,7 +22,8 @@ class Component(State):
     Define the hooks that you need. A step runs `draw`, `depart`, `step`, `arrive`, `score`, `finish` and
     `observe`; a reset runs `reset`, `arrive`, `start`, `score` and `observe`. Each hook runs for all
     components, in their order, before the next. A hook marked `@rule` is compiled and sees one world.
-    Any other is NumPy code that sees the whole batch. `setup`, `reset` and the metrics are always NumPy.
+    Any other is NumPy code that sees the whole batch. `setup`, `reset` and the hooks after `measure` are
+    always NumPy.
     """
 
     name: str
@@ -94,6 +95,10 @@ class Component(State):
 
     def agent_metrics(self) -> Mapping[str, np.ndarray]:
         """Figures of shape (worlds, slots)."""
+        return {}
+
+    def global_state(self) -> Mapping[str, np.ndarray]:
+        """More arrays (worlds, ...) for `Batch.state`: a plainer form of some that are not `in_state`."""
         return {}
 
     @rule

@@ -42,8 +42,8 @@ class Grid(Component):
         # Where the next agent in each slot may start: top, bottom, left, right (the ends left out).
         self.start_area = world.array((slots, 4), np.int16, fill=(0, self.height, 0, self.width))
         room = min(self.height * self.width, world.economy.max_sources or self.height * self.width)
-        self.sources = world.array((room, 2), np.uint16)  # row, column
-        self.n_sources = world.array(dtype=np.int64)
+        self.sources = world.array((room, 2), np.uint16, in_state=False)  # row, column
+        self.n_sources = world.array(dtype=np.int64, in_state=False)
         self.placing = world.purpose("placing")
 
     def paint(self, worlds: np.ndarray | int, kinds: np.ndarray) -> None:

@@ -1,16 +1,59 @@
 """The global state, for centralised critics."""
 
+from collections.abc import Iterator
+from math import prod
+
 import numpy as np
 
+from econ_envs.core.delivery import BOUND
 from econ_envs.core.economy import PLANNER
 from econ_envs.core.engine import Engine
+from econ_envs.core.interface import Field
+from econ_envs.core.world import blaming
+
+# These come first, in this order. Programs rely on their indices, so all else goes after them.
+_LEADING = (
+    *(f"agents.{name}" for name in ("active", "skill", "labor", "coin", "coin_escrow")),
+    *("agents.goods", "agents.goods_escrow", "Grid.position", "Grid.kind", "Grid.amount", "Grid.ids"),
+)
+Parts = Iterator[tuple[str, np.ndarray]]
 
 
 def global_state(engine: Engine) -> np.ndarray:
-    """(worlds, size): the planner's vector, every agent's holdings, then any positions and map."""
-    world, agents = engine.world, engine.world.agents
-    parts = [engine.observations[PLANNER].arrays["flat"], agents.active, agents.skill, agents.labor]
-    parts += [agents.coin, agents.coin_escrow, agents.goods, agents.goods_escrow]
-    if world.economy.map_shape:
-        parts += [world.grid.position, world.grid.kind, world.grid.amount, world.grid.ids]
-    return np.concatenate([part.reshape(world.n_worlds, -1) for part in parts], axis=1, dtype=np.float32)
+    """(worlds, size): the planner's vector, the agents' holdings, any map, then all other state."""
+    others = _joined([part for _, part in _other_parts(engine)])
+    if not np.isfinite(others).all():
+        np.nan_to_num(others, copy=False, posinf=BOUND, neginf=-BOUND)
+    return _joined([*(part for _, part in _leading_parts(engine)), others])
+
+
+def state_fields(engine: Engine) -> list[Field]:
+    fields, end = [], 0
+    for name, part in (*_leading_parts(engine), *_other_parts(engine)):
+        place = slice(end, end := end + prod(part.shape[1:]))
+        fields.append(Field(name, place, f"An array of shape {part.shape[1:]}, flattened"))
+    return fields
+
+
+def _leading_parts(engine: Engine) -> Parts:
+    yield "planner", engine.observations[PLANNER].arrays["flat"][:, 0]
+    arrays = {stored.name: stored.array for stored in engine.world.storage.state}
+    yield from ((name, arrays[name]) for name in _LEADING if name in arrays)
+
+
+def _other_parts(engine: Engine) -> Parts:
+    for stored in engine.world.storage.state:
+        if stored.in_state and stored.name not in _LEADING:
+            yield stored.name, stored.array
+            if stored.starts_as_nan:
+                yield f"{stored.name}.is_set", ~np.isnan(stored.array)
+    for hook in engine.hooks("global_state"):
+        with blaming(hook.__self__):
+            for name, values in hook().items():
+                if np.shape(values)[:1] != (engine.world.n_worlds,):
+                    raise ValueError(f"its global state {name!r} must have the world as its first axis")
+                yield f"{hook.__self__.name}.{name}", np.asarray(values)
+
+
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    return np.concatenate([part.reshape(len(part), -1) for part in parts], axis=1, dtype=np.float32)

@@ -16,7 +16,7 @@ class Rewards(Component):
     """`reward` and `previous` hold the mobile slots, then the planner."""
 
     def setup(self, world: "World") -> None:
-        self.reward = world.array(self.agents.slots + 1)
+        self.reward = world.array(self.agents.slots + 1, in_state=False)
         self.previous = world.array(self.agents.slots + 1)
         self.has_planner = False  # known once all components are set up
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from typing import Any, Literal
 
@@ -20,6 +21,11 @@ class _Stored:
     array: np.ndarray
     fill: Any
     keep: Keep
+    in_state: bool
+
+    @cached_property
+    def starts_as_nan(self) -> bool:
+        return bool(np.isnan(np.asarray(self.fill, float)).any())
 
 
 class Storage:
@@ -32,11 +38,13 @@ class Storage:
         self.constants: list[np.ndarray] = []
         self._free = psutil.virtual_memory().available
 
-    def add_state(self, shape: tuple[int, ...], dtype: Any, fill: Any, keep: Keep) -> np.ndarray:
+    def add_state(
+        self, shape: tuple[int, ...], dtype: Any, fill: Any, keep: Keep, in_state: bool = True
+    ) -> np.ndarray:
         array = self._allocate(shape, dtype)
         if np.any(fill):
             array[...] = fill
-        self.state.append(_Stored("", array, fill, keep))
+        self.state.append(_Stored("", array, fill, keep, in_state))
         return array
 
     def add_buffer(self, shape: tuple[int, ...], dtype: Any) -> np.ndarray:

@@ -20,8 +20,8 @@ class Turnover(Component):
         self.starting_coin = float(world.economy.starting_coin)
         self.most = world.constant([role.count + role.max_arrivals for role in roles])
         self.admitted = world.array(len(roles), np.int32)
-        self.departures = world.array(dtype=np.int64)
-        self.coin_taken_away = world.array()
+        self.departures = world.array(dtype=np.int64, in_state=False)
+        self.coin_taken_away = world.array(in_state=False)
         self.anyone_arrived, self.anyone_left = world.buffer(dtype=bool), world.buffer(dtype=bool)
         self.founders = sum(role.count for role in roles)
 

@@ -67,11 +67,22 @@ class World:
             raise ValueError("this economy has no map")
         return self._grid
 
-    def array(self, shape: Shape = (), dtype: Any = float, *, fill: Any = 0, keep: Keep = "episode") -> Any:
-        """New state. A reset refills it, unless it is kept "until_seeded" or "always"."""
+    def array(
+        self,
+        shape: Shape = (),
+        dtype: Any = float,
+        *,
+        fill: Any = 0,
+        keep: Keep = "episode",
+        in_state: bool = True,
+    ) -> Any:
+        """New state. A reset refills it, unless it is kept "until_seeded" or "always".
+
+        Snapshots hold it. So does `Batch.state`, unless `in_state` is False: for a mere total, say.
+        """
         if keep not in get_args(Keep):
             raise ValueError(unknown("keep", keep, get_args(Keep)))
-        return self.storage.add_state(_as_shape(shape), _numeric(dtype), fill, keep)
+        return self.storage.add_state(_as_shape(shape), _numeric(dtype), fill, keep, in_state)
 
     def buffer(self, shape: Shape = (), dtype: Any = float) -> Any:
         """Working space that is written before it is read in every step, so snapshots leave it out."""
