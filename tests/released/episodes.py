@@ -17,11 +17,19 @@ EPISODES = {
 }
 
 
-def digest(name):
-    """Of two worlds under random legal actions. Sums are weighted by place and step, so order counts."""
+def stem(name):
+    return name.replace(", ", "-")
+
+
+def batch_of(name):
     scenario, settings = EPISODES[name]
-    batch = make_batch(scenario, n_worlds=2, seed=0, **settings)
-    observations, steps, whole, sums = batch.reset(), 0, hashlib.sha256(), defaultdict(float)
+    return make_batch(scenario, n_worlds=2, seed=0, **settings)
+
+
+def digest(name, snapshot=None):
+    """Of two worlds under random legal actions. Sums are weighted by place and step, so order counts."""
+    batch, steps, whole, sums = batch_of(name), 0, hashlib.sha256(), defaultdict(float)
+    observations = batch.reset() if snapshot is None else batch.restore(snapshot)
 
     def add(key, values):
         sums[key] += float(np.ravel(values) @ (2 + np.sin(steps + np.arange(values.size))))

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import torch
 from pytest import approx
+from ruamel.yaml import YAML
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import SAC
 
@@ -19,6 +20,8 @@ from econ_baselines import compare, load_policy, load_recipe, train
 from econ_baselines.es import ModelStore
 from econ_baselines.report import write_report
 from econ_baselines.study.folder import read_results
+from econ_envs import render
+from econ_envs.recording import Recording
 from released import episodes, names, policies
 
 RELEASE = Path(__file__).with_name("018e5fd")
@@ -37,6 +40,28 @@ def lines(run):
     return [json.loads(line) for line in (run / "metrics.jsonl").read_bytes().splitlines()]
 
 
+def assert_same_tables(new, old):
+    """Each CSV file of the folder `old` is in `new`, where it may have more columns."""
+    tables = list(old.glob("*.csv"))
+    assert tables
+    for table in tables:
+        assert_holds(rows(new / table.name), rows(table), table.name)
+
+
+def rows(table):
+    with table.open(encoding="utf-8", newline="") as file:
+        return [
+            {column: number_or_text(cell) for column, cell in row.items()} for row in csv.DictReader(file)
+        ]
+
+
+def number_or_text(cell):
+    try:
+        return float(cell)
+    except ValueError:
+        return cell
+
+
 def assert_holds(new, old, where=""):
     """`new` has all that `old` has, and may have more keys."""
     if isinstance(old, dict):
@@ -47,8 +72,10 @@ def assert_holds(new, old, where=""):
         assert len(new) == len(old), where
         for index, (now, was) in enumerate(zip(new, old, strict=True)):
             assert_holds(now, was, f"{where}/{index}")
+    elif isinstance(old, float):
+        assert new == approx(old, rel=1e-5, abs=1e-6, nan_ok=True), where
     else:
-        assert new == (approx(old, rel=1e-5, abs=1e-6) if isinstance(old, float) else old), where
+        assert new == old, where
 
 
 def test_every_public_name_imports_and_takes_its_arguments():
@@ -100,6 +127,26 @@ def test_a_scenario_keeps_its_episodes(name):
     assert_holds(episodes.digest(name), EPISODES[name])
 
 
+@pytest.mark.parametrize("name", EPISODES)
+def test_a_snapshot_carries_on_as_it_did(name):
+    with np.load(RELEASE / "snapshots" / f"{episodes.stem(name)}.npz") as snapshot:
+        digest = episodes.digest(name, dict(snapshot))
+    assert_holds(digest, json.loads((RELEASE / "snapshots/digests.json").read_bytes())[name])
+
+
+@pytest.mark.parametrize("scenario", ["gather_trade_build_v0", "one_step_economy_v0", "migration_v0"])
+def test_a_recording_opens_whole(scenario, tmp_path):
+    path = RELEASE / "recordings" / f"{scenario}.npz"
+    recording = Recording.load(path)
+    with np.load(path) as kept:
+        for name in kept.keys() - {"header"}:
+            np.testing.assert_array_equal(recording.arrays[name], kept[name], name)
+    recording.save_csv(tmp_path)
+    assert_same_tables(tmp_path, path.with_suffix(""))
+    assert render.recorded_frame(recording).std() > 0
+    render.save_page(recording, tmp_path / "page.html")
+
+
 @every_run
 @pytest.mark.parametrize("checkpoint", ["best", "last"])
 def test_a_runs_policy_takes_the_same_actions(name, checkpoint):
@@ -111,7 +158,9 @@ def test_a_runs_policy_takes_the_same_actions(name, checkpoint):
 
 @every_run
 def test_a_runs_recipe_loads_with_every_value_that_it_had(name):
-    recipe = load_recipe(RELEASE / "runs" / name / "recipe.yaml")
+    path = RELEASE / "runs" / name / "recipe.yaml"
+    recipe = load_recipe(path)
+    assert_holds(recipe.model_dump(mode="json"), YAML(typ="safe", pure=True).load(path))
     assert recipe == load_policy(RELEASE / "runs" / name).recipe.model_copy(update={"env": recipe.env})
 
 
@@ -166,9 +215,7 @@ def test_a_study_gives_the_same_report_figures(tmp_path):
     data = write_report(read_results(RELEASE / "study"), tmp_path / "report.html")
     kept = RELEASE / "report_data"
     assert_holds(*(json.loads((folder / "figures.json").read_bytes()) for folder in (data, kept)))
-    for table in kept.glob("*.csv"):
-        new, old = (list(csv.reader(t.read_text("utf-8").splitlines())) for t in (data / table.name, table))
-        assert len(new) == len(old) and set(old[0]) <= set(new[0]), table.name
+    assert_same_tables(data, kept)
 
 
 def test_a_study_keeps_its_policies_and_does_only_what_it_lacks(tmp_path):

@@ -14,6 +14,8 @@ from econ_baselines import compare, load_policy, train
 from econ_baselines.es import ModelStore
 from econ_baselines.report import write_report
 from econ_baselines.study.folder import read_results
+from econ_envs import make_batch
+from econ_envs.recording import record
 from released import episodes, names, policies
 
 FEW = {"evaluations": 4, "evaluation_worlds": 2, "n_worlds": 2}
@@ -45,6 +47,11 @@ RUNS = {
     "q_lambda": ("q_lambda", CART | {"model": "mlp", "stack_size": 2}),
 }
 SB3_MODELS = {"ppo": "planner", "two_level": "worker", "dqn_dropout": "worker", "sac_planner": "planner"}
+RECORDINGS = {
+    "gather_trade_build_v0": {"max_cycles": 20, "tax": {"model": "planner", "period": 10}},
+    "one_step_economy_v0": {"n_workers": 4},
+    "migration_v0": {"max_cycles": 10},
+}
 STUDY = {
     **dict.fromkeys(["base_steps", "regime_steps", "check_steps", "frontier_steps", "search_steps"], 640),
     **{"seeds": [5], "evaluation_worlds": 8, "max_cycles": 20, "flat_rates": [0, 0.5]},
@@ -99,6 +106,27 @@ def write_sb3(folder, name, model):
     return {"sb3/inputs": inputs, "sb3/outputs": policies.outputs(model.policy, inputs)}
 
 
+def write_snapshots(folder):
+    """Each episode at its halfway point, and a digest of its second half."""
+    folder.mkdir()
+    digests = {}
+    for name in episodes.EPISODES:
+        batch = episodes.batch_of(name)
+        batch.reset(seed=1)
+        for _ in range(batch.max_cycles // 2):
+            batch.step(batch.sample_actions())
+        np.savez_compressed(folder / f"{episodes.stem(name)}.npz", **batch.snapshot())
+        digests[name] = episodes.digest(name, batch.snapshot())
+    write_json(folder / "digests.json", digests)
+
+
+def write_recordings(folder):
+    for scenario, settings in RECORDINGS.items():
+        recording = record(make_batch(scenario, seed=0, **settings))
+        recording.save(folder / f"{scenario}.npz")
+        recording.save_csv(folder / scenario)
+
+
 def write_json(path, content):
     path.write_text(json.dumps(content, indent=1) + "\n")
 
@@ -107,6 +135,8 @@ def main(folder):
     folder.mkdir(exist_ok=True)
     write_json(folder / "names.json", {"modules": names.public_names(), "commands": names.commands()})
     write_json(folder / "episodes.json", {name: episodes.digest(name) for name in episodes.EPISODES})
+    write_snapshots(folder / "snapshots")
+    write_recordings(folder / "recordings")
     for name in RUNS:
         write_run(folder, name)
     store = ModelStore(folder / "runs/es_planner/learner", 2)
