@@ -1,12 +1,16 @@
 """A world as a picture: the map, or everyone's wealth if there is none, beside a legend."""
 
+import io
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from PIL import Image
 
+from econ_envs import _files
 from econ_envs.core.arguments import whole_number
 from econ_envs.core.batch import Batch
 from econ_envs.recording import Recording
@@ -32,14 +36,19 @@ def recorded_frame(recording: Recording, step: int | None = None, *, scale: int 
     return _draw(Scene(recording, step), scale)
 
 
-def save_gif(frames: Iterable[np.ndarray], path: str | os.PathLike[str], fps: float = 10) -> None:
-    """Write frames as a looping GIF."""
+def save_gif(frames: Iterable[np.ndarray], path: str | os.PathLike[str] | BinaryIO, fps: float = 10) -> None:
+    """Write frames as a looping GIF, wholly or not at all."""
     if not 0 < fps <= 50:
         raise ValueError(f"fps must be above 0 and at most 50, not {fps}")
     images = [Image.fromarray(picture).quantize(method=Image.Quantize.FASTOCTREE) for picture in frames]
     if not images:
         raise ValueError("a GIF needs at least one frame")
-    images[0].save(path, "GIF", save_all=True, append_images=images[1:], duration=round(1000 / fps), loop=0)
+    gif = io.BytesIO()
+    images[0].save(gif, "GIF", save_all=True, append_images=images[1:], duration=round(1000 / fps), loop=0)
+    if isinstance(path, str | os.PathLike):
+        _files.replace(Path(path).expanduser(), gif.getvalue())
+    else:
+        path.write(gif.getvalue())
 
 
 def side_by_side(frames: Sequence[np.ndarray], titles: Sequence[str], scale: int) -> np.ndarray:

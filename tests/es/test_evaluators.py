@@ -8,6 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -123,3 +124,10 @@ def test_a_policy_network_evolves():
         strategy = Strategy(agent.weights, StrategySettings(batch_size=8, sigma=0.5, lr=0.3))
         before, after = strategy.parameters, evolve(objective, strategy, 15, evaluators)
     assert objective(after, 20) > 2 * objective(before, 20)
+
+
+def test_on_windows_a_pool_has_at_most_61_processes(monkeypatch, caplog):
+    monkeypatch.setattr("econ_baselines.es.evaluators.sys", SimpleNamespace(platform="win32"))
+    with local_evaluators(128) as evaluators:  # None starts before the first task.
+        assert evaluators.count() == evaluators.executor._pool._max_workers == 61
+    assert "using 61 processes, not 128" in caplog.text

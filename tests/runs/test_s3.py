@@ -1,10 +1,12 @@
+import base64
+import hashlib
 import os
 import shutil
 import threading
 import uuid
 from collections import Counter
 from concurrent.futures import wait
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import boto3
 import pytest
@@ -106,6 +108,32 @@ def test_every_write_has_the_headers_asked_for(
     assert set(bucket.contents("profiles/")) == {
         f"{kind}_worker_profiler.pstats" for kind in ("rollout", "training")
     }
+
+
+def test_a_server_that_refuses_the_newer_checksums_will_do(bucket, server, stop_at, unbroken):
+    server.fault = lambda request: 400 if "checksum" in str(request.headers).lower() else None
+    bucket.train(on_round=stop_at(60))
+    assert result(bucket.train(None, "there", resume=True).folder) == unbroken
+    last = server.writes()[-1]
+    server.reset()
+    digest = hashlib.md5(bucket.contents()[last.path.partition("study/run/")[2]]).digest()
+    assert base64.b64decode(last.headers["Content-MD5"]) == digest
+
+
+def test_a_key_with_a_backslash_is_not_downloaded(bucket, stop_at, caplog):
+    bucket.train(on_round=stop_at(60))
+    key = r"learner/a\..\..\..\outside"
+    bucket.client.put_object(Bucket=bucket.name, Key=f"study/run/{key}", Body=b"other")
+    assert contents(bucket.train(None, "there", resume=True).folder).keys() == contents(Path("here")).keys()
+    assert f"{key} stays in S3" in caplog.text
+
+
+@pytest.mark.parametrize("prefix", [r"a\..\..\b", "C:/b"])
+def test_on_windows_no_prefix_leads_out_of_the_local_copies(bucket, server, monkeypatch, prefix):
+    monkeypatch.setattr("econ_baselines.runs.s3.PurePath", PureWindowsPath)
+    Prefix(bucket.url, S3Options(endpoint=server.endpoint))
+    with pytest.raises(ValueError, match="should have the form"):
+        Prefix(f"s3://{bucket.name}/{prefix}", S3Options(endpoint=server.endpoint))
 
 
 @pytest.mark.parametrize("fault", [500, "drop"])

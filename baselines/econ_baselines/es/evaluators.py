@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
@@ -16,6 +17,7 @@ from econ_envs.core.arguments import whole_number
 
 MAX_PROCESSES = 1024
 CONNECT_SECONDS = 10
+_MAX_ON_WINDOWS = 61
 log = logging.getLogger(__name__)
 
 
@@ -31,6 +33,9 @@ class Evaluators:
 def local_evaluators(processes: int) -> Iterator[Evaluators]:
     """With 0 processes, tasks are evaluated in this one. An exception ends the tasks that are under way."""
     whole_number("processes", processes, 0, MAX_PROCESSES)
+    if sys.platform == "win32" and processes > _MAX_ON_WINDOWS:
+        log.warning("using %d processes, not %d: a pool takes no more on Windows", _MAX_ON_WINDOWS, processes)
+        processes = _MAX_ON_WINDOWS
     executor = _Processes(processes) if processes else _Here()
     try:
         yield Evaluators(executor, lambda: processes)
@@ -45,6 +50,7 @@ def local_evaluators(processes: int) -> Iterator[Evaluators]:
 def cluster_evaluators(address: str) -> Iterator[Evaluators]:
     """The workers of the Dask scheduler at `address`, which gives a lost worker's tasks to the others."""
     from distributed import Client
+    from distributed.comm import CommClosedError
 
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -56,12 +62,22 @@ def cluster_evaluators(address: str) -> Iterator[Evaluators]:
             log.warning("the Dask scheduler at %s has no workers; waiting for one", address)
         return threads
 
-    with client:
-        executor = client.get_executor(pure=False)
-        try:
-            yield Evaluators(executor, count)
-        finally:
-            executor.shutdown(wait=False)
+    def connected(record: object = None) -> bool:
+        return client.status == "running"
+
+    dask_log = logging.getLogger("distributed.client")
+    dask_log.addFilter(connected)  # Its attempts to reconnect would bury our message in tracebacks.
+    try:
+        yield Evaluators(client.get_executor(pure=False), count)
+    except Exception as error:  # Which one a lost scheduler causes depends on the moment.
+        if connected() and not isinstance(error, CommClosedError):
+            raise
+        raise OSError(
+            f"the Dask scheduler at {address} has gone away. What was saved is kept: resume on a new one"
+        ) from None
+    finally:
+        client.close()  # This cancels the tasks that are out.
+        dask_log.removeFilter(connected)
 
 
 class _Here(Executor):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import os
 import time
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,7 @@ from econ_baselines.runs.folder import CURVES, METRICS
 
 SCHEMA_VERSION = 1
 _HEAD = ("schema_version", "kind", "round", "steps", "episodes", "time")
+log = logging.getLogger(__name__)
 
 
 class Metrics:
@@ -30,9 +32,17 @@ class Metrics:
             if (record["round"], record["kind"] == "evaluation") <= (progress.rounds, progress.evaluated)
         ]
         replace(self._lines, b"".join(map(_line, kept)))
-        with writing(self._curves):  # In place, so that a TensorBoard that has it open reads on.
-            self._curves.parent.mkdir(exist_ok=True)
-            self._curves.write_bytes(_framed(Event(file_version="brain.Event:2"), *map(_event, kept)))
+        if lost := _lost(kept, progress):
+            log.warning("%s is cut short or damaged: it lacks %s. The run carries on", self._lines, lost)
+        drawn = self._curves.read_bytes() if self._curves.exists() else b""
+        curves = _framed(Event(file_version="brain.Event:2"), *map(_event, kept))
+        if lost and len(drawn) > len(curves):  # They hold figures that the lines have lost.
+            return
+        if drawn.startswith(curves):
+            with writing(self._curves):  # In place, so that a TensorBoard that has it open reads on.
+                os.truncate(self._curves, len(curves))
+        else:
+            replace(self._curves, curves)
 
     def add(self, kind: str, progress: Progress, figures: Mapping[str, Any]) -> dict[str, Any]:
         """Append a line, and return it as it will be read."""
@@ -52,14 +62,25 @@ class Metrics:
 
 
 def _records(path: Path) -> Iterator[dict[str, Any]]:
-    for line in path.read_bytes().splitlines() if path.exists() else ():
+    for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else (), 1):
         try:
             record = json.loads(line)
         except ValueError:  # Torn by a kill or a full disk.
+            if line.strip():
+                log.warning("line %d of %s is cut short or damaged, and is dropped", number, path)
             continue
         if not isinstance(record, dict) or not record.keys() >= set(_HEAD):
             raise ValueError(f"{path} has a line that no run wrote: {line[:60]!r}")
         yield record
+
+
+def _lost(records: list[dict[str, Any]], progress: Progress) -> str | None:
+    """The lines that the checkpoint vouches for and `records` lack, in words."""
+    found = {(record["round"], record["kind"]) for record in records}
+    if rounds := [n for n in range(1, progress.rounds + 1) if (n, "training") not in found]:
+        return f"{len(rounds)} of {progress.rounds} rounds, from round {rounds[0]}"
+    lacks_last = progress.evaluated and (progress.rounds, "evaluation") not in found
+    return f"the evaluation of round {progress.rounds}" if lacks_last else None
 
 
 def _line(record: Mapping[str, Any]) -> bytes:

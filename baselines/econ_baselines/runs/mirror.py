@@ -45,7 +45,10 @@ class Mirror:
                 raise
             log.warning("S3 does not answer; training in %s meanwhile. %s", self._folder.path, error)
             return []
-        return list(filter(belongs_to_run, names))
+        ours = list(filter(belongs_to_run, names))
+        if unsafe := [name for name in ours if "\\" in name]:
+            log.warning("%s stays in S3: on Windows a backslash could lead out of the run", unsafe[0])
+        return [name for name in ours if name not in unsafe]
 
     def pull(self, names: list[str]) -> None:
         """Download the run, unless the local copy has come as far."""

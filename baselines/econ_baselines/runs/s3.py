@@ -1,9 +1,12 @@
 """A prefix of an S3 bucket, read and written through boto3."""
 
+import base64
+import hashlib
 import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import PurePath
 from typing import Any
 
 from pydantic import Field
@@ -44,7 +47,9 @@ class Prefix:
         from botocore.config import Config
 
         self.parts = url[len(SCHEME) :].rstrip("/").split("/")
-        if not url.lower().startswith(SCHEME) or {"", ".", ".."} & set(self.parts):
+        # Each part names a folder of the local copy, which on Windows rules out backslashes and drives.
+        plain = all(part not in ("", "..") and PurePath(part).name == part for part in self.parts)
+        if not url.lower().startswith(SCHEME) or not plain:
             raise ValueError(f"{url} should have the form s3://bucket/prefix")
         self.url, self.kms_key, self._acl = SCHEME + "/".join(self.parts), options.kms_key, options.acl
         self._bucket, self._prefix = self.parts[0], "".join(f"{part}/" for part in self.parts[1:])
@@ -52,6 +57,9 @@ class Prefix:
             connect_timeout=CONNECT_TIMEOUT,
             retries={"mode": "standard", "max_attempts": RETRIES},
             signature_version="s3v4",
+            # Servers other than Amazon's may refuse the newer checksums. Writes carry an MD5 instead.
+            request_checksum_calculation="when_required",
+            response_checksum_validation="when_required",
         )
         with self._requesting():
             self._client = boto3.Session().client("s3", endpoint_url=options.endpoint, config=config)
@@ -86,7 +94,9 @@ class Prefix:
 
     def write(self, name: str, data: bytes, overwrite: bool = True) -> str:
         """Returns the object's ETag."""
-        extras = {} if overwrite else {"IfNoneMatch": "*"}
+        extras = {"ContentMD5": base64.b64encode(hashlib.md5(data, usedforsecurity=False).digest()).decode()}
+        if not overwrite:
+            extras |= {"IfNoneMatch": "*"}
         if self.kms_key:
             extras |= {"ServerSideEncryption": "aws:kms", "SSEKMSKeyId": self.kms_key}
         if self._acl:
