@@ -89,7 +89,8 @@ class Auction(Component):
         if self.book.n_open[agent, good] >= self.max_orders:
             return -1
         if side == BID:
-            return int(min(self.agents.coin[agent] + ROUNDING, self.prices - 1.0))
+            coin = self.agents.coin[agent] + ROUNDING
+            return -1 if coin < 0 else int(min(coin, self.prices - 1.0))
         return self.prices - 1 if self.agents.goods[agent, self.traded[good]] > 0 else -1
 
     @rule
@@ -111,7 +112,8 @@ class Auction(Component):
         """Lock up (+1) or free (-1) what an order promises."""
         agents = self.agents
         if queue & 1 == BID:
-            agents.coin[agent] = max(0.0, agents.coin[agent] - direction * price)
+            left = agents.coin[agent] - direction * price
+            agents.coin[agent] = max(0.0, left) if direction > 0 else left  # a bid may exceed it by rounding
             agents.coin_escrow[agent] += direction * price
         else:
             agents.goods[agent, self.traded[queue >> 1]] -= direction

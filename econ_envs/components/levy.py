@@ -3,6 +3,7 @@
 from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
 from econ_envs.core.world import World
+from econ_envs.economics.brackets import ROUNDING
 from econ_envs.economics.inequality import common_level
 
 
@@ -11,17 +12,25 @@ class Levy(Component):
         self.floors = world.buffer(self.agents.slots)
 
     @rule
+    def _payable(self, agent: int) -> float:
+        """The most that can be taken: the free coin, or nothing from an agent in debt."""
+        return max(0.0, self.agents.coin[agent])
+
+    @rule
     def share_out(self, amount: float) -> float:
         """Give everyone served an equal share, which is not income. Returns the share.
 
-        A negative amount is taken, and those with enough free coin make up for those without.
+        A negative amount is taken, and those with enough free coin make up for those without. The treasury
+        bears what nobody has, as when a subsidy went to pay off a debt.
         """
         agents, count, free = self.agents, 0, 0.0
         for i in range(agents.slots):
             if self.serves(i):
-                self.floors[count] = -agents.coin[i]
+                self.floors[count] = -self._payable(i)
                 count += 1
-                free += agents.coin[i]
+                free += self._payable(i)
+        if free + amount < -ROUNDING:
+            agents.treasury += free + amount
         share = (
             amount / max(1, count)
             if amount >= 0
@@ -29,5 +38,5 @@ class Levy(Component):
         )
         for i in range(agents.slots):
             if self.serves(i):
-                agents.transfer(i, max(share, -agents.coin[i]))
+                agents.transfer(i, max(share, -self._payable(i)))
         return share

@@ -7,7 +7,7 @@ from econ_envs.economics.inequality import common_level
 
 
 class WealthRedistribution(Component):
-    """Shares out the free coin so that wealth is as equal as escrow allows."""
+    """Shares out the free coin so that wealth is as equal as escrow allows. All share a net debt."""
 
     def setup(self, world: World) -> None:
         self.floors = world.buffer(self.agents.slots)
@@ -20,7 +20,7 @@ class WealthRedistribution(Component):
                 self.floors[count] = agents.coin_escrow[i]
                 count += 1
                 free += agents.coin[i]
-        level = common_level(self.floors, count, free)
+        level = common_level(self.floors, count, max(0.0, free))
         for i in range(agents.slots):
             if self.serves(i):
-                agents.coin[i] = max(0.0, level - agents.coin_escrow[i])
+                agents.coin[i] = max(0.0, level - agents.coin_escrow[i]) if free >= 0 else free / count

@@ -56,8 +56,10 @@ class Utility(Component):
 
     @rule
     def of(self, wealth: float, labor: float, cost: float) -> float:
+        """The isoelastic curve ends at a wealth of 0. Below that, each coin of debt costs 1."""
         if self.isoelastic:
-            return isoelastic_utility(wealth, labor, self.eta, cost)
+            debt = -wealth if wealth < 0 else 0.0
+            return isoelastic_utility(wealth + debt, labor, self.eta, cost) - debt
         return coin_minus_labor_cost(wealth, labor, self.exponent, cost)
 
     @rule

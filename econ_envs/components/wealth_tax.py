@@ -40,7 +40,7 @@ class WealthTax(Levy):
         agents, revenue = self.agents, 0.0
         for i in range(agents.slots):
             if self.serves(i):
-                paid = min(agents.coin[i], self.rate * max(0.0, agents.wealth(i) - self.exemption))
+                paid = min(self._payable(i), self.rate * max(0.0, agents.wealth(i) - self.exemption))
                 agents.transfer(i, -paid)
                 revenue += paid
         self.collected += revenue

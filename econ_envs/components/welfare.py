@@ -87,13 +87,16 @@ class Welfare(Component):
                 count += 1
         sort(self.wealth, count)
         self.equality, self.productivity = 1 - gini_of_sorted(self.wealth, count), total
+        if total <= 0 and count > 0 and self.wealth[0] < self.wealth[count - 1]:
+            self.equality = 0.0  # its limit as debts bring the total down to 0
 
     @rule
     def value(self, function: int, mix: float) -> float:
         agents = self.agents
         if function == _PRODUCT:
             self.tally()
-            return equality_times_productivity(self.equality, self.productivity / max(1, agents.count), mix)
+            mean = self.productivity / max(1, agents.count)
+            return mean if mean < 0 else equality_times_productivity(self.equality, mean, mix)
         for i in range(agents.slots):
             self.wealth[i] = agents.wealth(i)
             given = agents.production[i] if self.by_production else agents.skill[i]

@@ -130,7 +130,7 @@ class WorldEditor:
             whole_number("amount", amount, -int(held[item]), 10**9 - held[item])
         elif isinstance(amount, bool) or not isinstance(amount, Real):
             raise TypeError(f"amount must be a number, not {amount!r}")
-        elif not 0 <= held[item] + amount <= 1e15:
+        elif not min(0, held[item]) <= held[item] + amount <= 1e15:
             raise ValueError(f"{agent} has {held[item]:g} coin, so it cannot be given {amount}")
         slot = self._slot(agent)
         with self._editing():

@@ -32,5 +32,6 @@ class TaxAccrual(Component):
         rebate, cost = revenue / max(1, payers) if tax.rebate else 0.0, self.utility.weighted_cost()
         for i in range(agents.slots):
             if tax.serves(i) and self.utility.serves(i):
-                wealth = max(0.0, agents.wealth(i) - self.due[i] + rebate)
+                least = min(0.0, agents.wealth(i) + max(0.0, rebate))  # the tax never adds to a debt
+                wealth = max(least, agents.wealth(i) - self.due[i] + rebate)
                 agents.utility[i] = self.utility.of(wealth, agents.labor[i], cost)

@@ -146,7 +146,7 @@ class IncomeTax(Levy):
         for i in range(agents.slots):
             if self.serves(i):
                 income = snap_to_cutoff(self.income(i), self.cutoffs)
-                paid = min(agents.coin[i], tax_due(income, self.cutoffs, self.rates))
+                paid = min(self._payable(i), tax_due(income, self.cutoffs, self.rates))
                 agents.coin[i] -= paid
                 revenue += paid
                 self.base[i] = agents.wealth(i) - agents.transfers[i]
