@@ -29,6 +29,7 @@ class Solver:
 
     `rates` is (..., brackets), or None for the fixed rates in the settings. `hours` is (..., workers).
     Their leading axes broadcast, and many cases at once are faster than one by one.
+    `settings`, `wages` and `cutoffs` are read-only.
     """
 
     def __init__(self, settings: OneStepEconomy | None = None, /, **changes: Any) -> None:
@@ -58,6 +59,15 @@ class Solver:
             utility.function == "isoelastic",
             *map(float, (utility.eta, utility.labor_exponent, utility.labor_cost)),
         )
+        self.wages.flags.writeable = self.cutoffs.flags.writeable = False
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("settings", "wages", "cutoffs") and name in vars(self):
+            raise AttributeError(
+                f"a solver's {name} cannot be changed: make another, "
+                "as in Solver(labor={'max_multiplier': 5}, tax={'cutoffs': [0, 50]})"
+            )
+        super().__setattr__(name, value)
 
     def best_response(self, rates: ArrayLike | None = None) -> np.ndarray:
         """Hours from which no worker would switch alone. Ties go to more hours.

@@ -87,6 +87,15 @@ def test_regret_and_welfare_by_hand():
     assert twins.welfare([0.4], [50, 0]) == pytest.approx((15 / 50 + 10) / (1 / 50 + 1))
 
 
+@pytest.mark.parametrize("name", ["wages", "cutoffs", "settings"])
+def test_what_a_solver_shows_cannot_be_changed(name):
+    with pytest.raises(AttributeError, match=f"{name} cannot be changed: make another"):
+        setattr(solver(), name, getattr(solver(), name))
+    if name != "settings":
+        with pytest.raises(ValueError, match="read-only"):
+            getattr(solver(), name)[-1] = 50
+
+
 def test_regret_where_no_work_is_best():
     twins = one_step.Solver(**TWINS | {"tax": {"cutoffs": [0], "rebate": False}})
     assert twins.regret([1], [0, 7]).tolist() == [0, 1]
