@@ -7,8 +7,9 @@ import numpy as np
 from pydantic import Field, field_serializer, field_validator, model_validator
 
 from econ_envs.compiler.rule import rule
+from econ_envs.core._given import Given
 from econ_envs.core.component import Component
-from econ_envs.core.settings import Settings, unknown
+from econ_envs.core.settings import Settings
 from econ_envs.core.world import World
 from econ_envs.economics.inequality import gini_of_sorted, sort
 from econ_envs.economics.welfare import equality_times_productivity, inverse_weighted_mean
@@ -18,9 +19,7 @@ WelfareFunction = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 _BUILT_IN = ("equality_times_productivity", "inverse_income_coin", "inverse_income_utility")
 _PRODUCT, _COIN, _UTILITY = range(3)
-# Stored settings hold a function's name. Only a function that this process has already been given is
-# found by it, so that reading settings never imports or runs code.
-_given: dict[str, WelfareFunction] = {}
+_given = Given("welfare function", _BUILT_IN)
 
 
 class WelfareSettings(Settings):
@@ -40,21 +39,23 @@ class WelfareSettings(Settings):
         return {"function": given} if isinstance(given, str) or callable(given) else given
 
     def changed_by(self, given: Any) -> Any:
-        return super().changed_by(self._from_shorthand(given))  # type: ignore[operator]
+        changes = self._from_shorthand(given)  # type: ignore[operator]
+        name = changes.get("function") if isinstance(changes, Mapping) else None
+        if callable(self.function) and name in _given.add(self.function):
+            changes = {**changes, "function": _given.find(name, preferred=self.function)}
+        return super().changed_by(changes)
 
     @field_validator("function")
     @classmethod
     def _find(cls, function: Any) -> Any:
         if callable(function):
-            _given[_name_of(function)] = function
+            _given.add(function)
             return function
-        if not isinstance(function, str) or function not in (*_BUILT_IN, *_given):
-            raise ValueError(unknown("welfare function", function, (*_BUILT_IN, *_given)))
-        return _given.get(function, function)
+        return function if str(function) in _BUILT_IN else _given.find(str(function))
 
     @field_serializer("function", when_used="json")
     def _name(self, function: Any) -> str:
-        return _name_of(function) if callable(function) else function
+        return _given.name(function) if callable(function) else function
 
 
 class Welfare(Component):
@@ -157,7 +158,3 @@ class _OwnWelfare(Welfare):
 def social_welfare(settings: WelfareSettings) -> Welfare:
     """The component for these settings. It comes after `Utility`."""
     return (_OwnWelfare if callable(settings.function) else Welfare)(settings)
-
-
-def _name_of(function: Any) -> str:
-    return f"{function.__module__}:{getattr(function, '__qualname__', type(function).__qualname__)}"

@@ -1,14 +1,14 @@
 """Maps: from a file, or generated anew for each episode."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, SerializeAsAny
 
-from econ_envs.core.settings import unknown
-from econ_envs.layouts.base import Layout
-from econ_envs.layouts.files import MapLayout, SplitLayout, parse_map, read_map
+from econ_envs.layouts.base import Layout, _subclasses
+from econ_envs.layouts.files import BUILT_IN_MAPS, MapLayout, SplitLayout, parse_map, read_map
 from econ_envs.layouts.generated import MultiZoneLayout, QuadrantLayout, UniformLayout
 
 __all__ = [
@@ -33,14 +33,16 @@ _KINDS: dict[str, type[Layout]] = {
 
 
 def _as_layout(given: Any) -> Any:
+    if isinstance(given, str) and given in (*_KINDS, *BUILT_IN_MAPS) and os.path.isfile(given):
+        warnings.warn(f"{given!r} is the built-in layout: for the file, write './{given}'", stacklevel=2)
     if isinstance(given, str) and given in _KINDS:
         return _KINDS[given]()
     if isinstance(given, str | os.PathLike):
         return MapLayout(file=given)
     if isinstance(given, Mapping):
-        if not isinstance(kind := given.get("kind", "map"), str) or kind not in _KINDS:
-            raise ValueError(unknown("kind of layout", kind, _KINDS))
-        return _KINDS[kind](**given)
+        values = dict(given)
+        kind = str(values.pop("kind", "map"))
+        return (_KINDS.get(kind) or _subclasses.find(kind))(**values)
     return given
 
 

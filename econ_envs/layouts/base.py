@@ -4,23 +4,38 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from pydantic import SerializerFunctionWrapHandler, model_serializer
 
+from econ_envs.core._given import Given
 from econ_envs.core.settings import Settings
 
 LAND, WATER, WOOD, STONE = ".", "@", "W", "S"
 MAX_SIDE = 4096
+_subclasses = Given("kind of layout", ("map", "split", "uniform", "quadrant", "multi_zone"))
 
 
 class Layout(Settings):
     """Maps are arrays of characters: `W` and `S` are sources of wood and stone, and `@` is water."""
 
     def changed_by(self, given: Any) -> Any:
-        other_kind = isinstance(given, Mapping) and given.get("kind") not in (
-            None,
-            getattr(self, "kind", None),
-        )
-        completed = given if other_kind else super().changed_by(given)
-        return {"kind": getattr(self, "kind", "map"), **completed} if isinstance(given, Mapping) else given
+        if not isinstance(given, Mapping) or given.get("kind") not in (None, self._stored_kind()):
+            return given
+        return {**super().changed_by(given), "kind": self._stored_kind()}
+
+    def _stored_kind(self) -> str:
+        """A user's subclass goes by its own name, or it would be read back as the layout that it extends."""
+        kind = type(self)
+        ours = kind.__module__.startswith("econ_envs.")
+        return getattr(self, "kind", "map") if ours else _subclasses.name(kind)
+
+    @model_serializer(mode="wrap")
+    def _with_kind(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {**serialize(self), "kind": self._stored_kind()}
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if not cls.__module__.startswith("econ_envs."):
+            _subclasses.add(cls)
 
     def terrain(self) -> np.ndarray:
         """What is the same in every episode."""
