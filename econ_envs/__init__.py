@@ -17,6 +17,7 @@ from econ_envs.core.component import Component
 from econ_envs.core.economy import Economy, Good, Landmark, Role, Scenario, VisionSettings
 from econ_envs.core.editor import WorldEditor
 from econ_envs.core.interface import Field
+from econ_envs.core.policy import Policy
 from econ_envs.core.settings import Settings
 from econ_envs.core.world import World
 from econ_envs.foundation import from_foundation
@@ -29,6 +30,7 @@ __all__ = [
     "Field",
     "Good",
     "Landmark",
+    "Policy",
     "Role",
     "Scenario",
     "Settings",

@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from econ_envs.core.batch import Batch
+from econ_envs.core.economy import economy_of
 
 
 class RolePacker:
@@ -14,6 +15,8 @@ class RolePacker:
     def __init__(self, batch: Batch, role: str) -> None:
         self.mode, self.parts = batch.settings.observation, batch.observation_space(role).spaces
         self.action_space = batch.action_space(role)
+        roles = economy_of(batch.settings).roles
+        self.has_arrivals = any(each.name == role and each.max_arrivals for each in roles)
         self.heads: list[slice] = []
         if isinstance(self.action_space, spaces.MultiDiscrete):
             ends = np.cumsum(self.action_space.nvec).tolist()
@@ -39,15 +42,16 @@ class RolePacker:
             mask = masks[slot]
             if self.heads:
                 mask = tuple([mask[head] for head in self.heads])
+            infos[name] = {"slot": slot} if self.has_arrivals else {}  # otherwise it is the agent's number
             if self.mode == "flat":
-                observations[name], infos[name] = copies["flat"][slot], {"action_mask": mask}
+                observations[name], infos[name]["action_mask"] = copies["flat"][slot], mask
                 continue
             seen = (
                 {part: rows[slot] for part, rows in copies.items()}
                 if self.mode == "structured"
                 else copies["flat"][slot]
             )
-            observations[name], infos[name] = {"observation": seen, "action_mask": mask}, {}
+            observations[name] = {"observation": seen, "action_mask": mask}
 
     def nothing(self) -> Any:
         return [0] * len(self.heads) if self.heads else 0

@@ -9,6 +9,7 @@ from gymnasium.vector.utils import batch_space
 
 from econ_envs import render
 from econ_envs.core.batch import Batch, Observations
+from econ_envs.core.policy import Policy, as_policy, reset_policy, seed_policy
 from econ_envs.core.settings import unknown
 
 Arrays = dict[str, np.ndarray]
@@ -17,15 +18,15 @@ Arrays = dict[str, np.ndarray]
 class RoleVectorEnv(VectorEnv[Any, Any, Any]):
     """One row for each slot of a role in each world. The rows of a world end together.
 
-    `others` maps the batch's observations to the other roles' actions; without it they do nothing. The
-    mask is in the observation. `infos["active"]` says which rows hold an agent.
+    `others` is a `Policy` for the other roles, or a function like its `act`; without it they do nothing.
+    The mask is in the observation. `infos["active"]` says which rows hold an agent.
     """
 
     def __init__(
         self,
         batch: Batch,
         role: str,
-        others: Callable[[Observations], Mapping[str, Any]] | None = None,
+        others: Policy | Callable[[Observations], Mapping[str, Any]] | None = None,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
@@ -56,6 +57,9 @@ class RoleVectorEnv(VectorEnv[Any, Any, Any]):
             if ((worlds := rows.any(axis=1)) != rows.all(axis=1)).any():
                 raise ValueError("reset_mask must choose all of a world's rows, or none of them")
         self._observed = self.batch.reset(seed, worlds)
+        reset_policy(self.others, worlds)
+        if seed is not None:
+            seed_policy(self.others, seed)
         super().reset(seed=seed)
         return self._rows(), self._infos()
 
@@ -70,13 +74,14 @@ class RoleVectorEnv(VectorEnv[Any, Any, Any]):
         if not restarting.all():
             ours = {self.role: np.reshape(actions, (batch.n_worlds, self._slots, *shape[1:]))}
             self._observed, earned, _ = batch.step(
-                {**(self.others(self._observed) if self.others else {}), **ours}
+                {**(as_policy(self.others).act(self._observed) if self.others else {}), **ours}
             )
             rewards = earned[self.role].flatten()
         done, truncated = batch.done & ~restarting, batch.truncated & ~restarting
         infos = self._ending(done) if done.any() else {}
         if (worlds := done if self._mode == AutoresetMode.SAME_STEP else restarting).any():
             self._observed = batch.reset(worlds=worlds)
+            reset_policy(self.others, worlds)
         return (
             self._rows(),
             rewards,

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from econ_envs.adapters._cast import Cast, Policy
+from econ_envs.adapters._partners import Partner, Partners
 from econ_envs.adapters.parallel import ParallelEconomy, Results
 from econ_envs.core.settings import unknown
 
@@ -25,7 +25,7 @@ class RoleView(ParallelEnv[str, Any, Any]):
         self,
         env: ParallelEconomy,
         role: str,
-        policies: Mapping[str, Policy] | None = None,
+        policies: Mapping[str, Partner] | None = None,
         *,
         fixed_slots: bool = False,
     ) -> None:
@@ -34,14 +34,16 @@ class RoleView(ParallelEnv[str, Any, Any]):
         count = env.batch.n_slots(role) if fixed_slots else env.batch.most_agents(role)
         self.possible_agents = [f"{role}_{n}" for n in range(count)]
         self.agents: list[str] = []
-        self._cast = Cast(env, policies)
+        self._partners = Partners(env, policies)
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Results, Results]:
-        self._cast.reset(seed, options)
-        self._update_agents()
-        if self.fixed_slots:
-            return self._slots()
-        return self._ours(self._cast.observations), self._ours(self._cast.infos)
+        self._partners.reset(seed, options)
+        return self._current()
+
+    def observe(self) -> tuple[Results, Results]:
+        """The observations and infos, read again after `env.batch` was edited, set or restored."""
+        self._partners.observe()
+        return self._current()
 
     def step(self, actions: Mapping[str, Any]) -> tuple[Results, Results, Results, Results, Results]:
         for agent in actions:
@@ -50,17 +52,17 @@ class RoleView(ParallelEnv[str, Any, Any]):
         before = self._names()
         if self.fixed_slots:
             actions = {name: actions.get(slot) for slot, name in before.items()}
-        rewards, terminations, truncations = self._cast.step(actions, self._is_ours)
+        rewards, terminations, truncations = self._partners.step(actions, self._is_ours)
         self._update_agents()
         if not self.fixed_slots:
-            observations, infos = self._ours(self._cast.observations), self._ours(self._cast.infos)
+            observations, infos = self._ours(self._partners.observations), self._ours(self._partners.infos)
             return observations, self._ours(rewards), self._ours(terminations), self._ours(truncations), infos
         observations, infos = self._slots()
         names, over, truncated = self._names(), not self.env.agents, bool(self.env.batch.truncated[0])
         for slot, info in infos.items():
             info["left"] = slot in before and slot not in names
             if over:
-                info["episode_metrics"] = next(iter(self._cast.infos.values()))["episode_metrics"]
+                info["episode_metrics"] = next(iter(self._partners.infos.values()))["episode_metrics"]
         rewards = {slot: rewards[names[slot]] if slot in names else 0.0 for slot in infos}
         return (
             observations,
@@ -83,6 +85,10 @@ class RoleView(ParallelEnv[str, Any, Any]):
         return self.env.state()
 
     @property
+    def policies(self) -> Mapping[str, Partner]:
+        return self._partners.policies
+
+    @property
     def state_space(self) -> spaces.Box:
         return self.env.state_space
 
@@ -97,6 +103,12 @@ class RoleView(ParallelEnv[str, Any, Any]):
     @max_cycles.setter
     def max_cycles(self, steps: int) -> None:
         self.env.max_cycles = steps
+
+    def _current(self) -> tuple[Results, Results]:
+        self._update_agents()
+        if self.fixed_slots:
+            return self._slots()
+        return self._ours(self._partners.observations), self._ours(self._partners.infos)
 
     def _is_ours(self, agent: str) -> bool:
         return self.env.role_of(agent) == self.role
@@ -133,7 +145,7 @@ class AgentView(gymnasium.Env[Any, Any]):
         self,
         env: ParallelEconomy,
         agent: str,
-        policies: Mapping[str, Policy] | None = None,
+        policies: Mapping[str, Partner] | None = None,
         *,
         decisions_only: bool = False,
     ) -> None:
@@ -142,11 +154,11 @@ class AgentView(gymnasium.Env[Any, Any]):
         space = env.observation_space(agent)
         self.observation_space = space["observation"] if isinstance(space, spaces.Dict) else space
         self.action_space = env.action_space(agent)
-        self._cast = Cast(env, policies)
+        self._partners = Partners(env, policies)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        self._cast.reset(seed, options)
+        self._partners.reset(seed, options)
         if self.agent not in self.env.agents:
             raise ValueError(f"{self.agent} is not there at the start of an episode")
         return self._observe()
@@ -156,7 +168,7 @@ class AgentView(gymnasium.Env[Any, Any]):
             raise ValueError(f"{self.agent} is in no running episode: call reset() before step()")
         reward = 0.0
         while True:
-            rewards, terminations, truncations = self._cast.step({self.agent: action}, self.agent.__eq__)
+            rewards, terminations, truncations = self._partners.step({self.agent: action}, self.agent.__eq__)
             reward, action = reward + rewards[self.agent], None
             has_choice = self.action_masks().sum() > np.prod(self.action_space.shape or 1)
             if has_choice or not self.decisions_only or self.agent not in self.env.agents:
@@ -165,12 +177,12 @@ class AgentView(gymnasium.Env[Any, Any]):
 
     def action_masks(self) -> np.ndarray:
         """The flat mask, as sb3-contrib asks for it."""
-        mask = self._cast.seen_by(self.agent)["action_mask"]
+        mask = self._partners.seen_by(self.agent)["action_mask"]
         return np.concatenate(mask) if isinstance(mask, tuple) else mask
 
     def render(self) -> Any:
         return self.env.render()
 
     def _observe(self) -> tuple[Any, dict[str, Any]]:
-        seen = self._cast.seen_by(self.agent)
-        return seen["observation"], self._cast.infos[self.agent] | {"action_mask": seen["action_mask"]}
+        seen = self._partners.seen_by(self.agent)
+        return seen["observation"], self._partners.infos[self.agent] | {"action_mask": seen["action_mask"]}

@@ -3,7 +3,7 @@
 import difflib
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import reduce
@@ -114,12 +114,20 @@ class RootSettings(Settings):
             return type(self)(**self.changed_by(changes))
 
 
-def dropping_unused(*, warn: bool = True) -> AbstractContextManager[None]:
+def dropping_unused(*, warn: bool = True, refuse: Collection[str] = ()) -> AbstractContextManager[None]:
     """A context in which a setting without effect is not refused, but goes back to its default.
 
     It is for stored settings, which must open. What is built in it is valid outside it, and plays the same.
+    `refuse` has the dotted names of those that were given just now, which are refused as ever.
     """
-    return _handling_unused(_warn if warn else lambda *_: None)
+
+    def handle(name: str, value: Any, reason: str) -> None:
+        if any(f"{name}.".startswith(f"{key}.") for key in refuse):
+            _refuse(name, value, reason)
+        if warn:
+            _warn(name, value, reason)
+
+    return _handling_unused(handle)
 
 
 def _refuse(name: str, value: Any, reason: str) -> None:

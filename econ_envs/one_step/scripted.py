@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from econ_envs.core.batch import Batch
+from econ_envs.core.policy import require_own_batch
 from econ_envs.economics.brackets import ROUNDING
 from econ_envs.one_step.solver import Solver
 
@@ -26,6 +27,7 @@ def scripted(
         raise ValueError("rates are for the planner, and this economy has none")
 
     def policy(observations: Any = None) -> dict[str, np.ndarray]:
+        require_own_batch(batch, observations)
         seen, metrics = batch.observe() if observations is None else observations, batch.metrics()
         in_force = np.column_stack([metrics[f"tax_rate_{b}"] for b in range(brackets)])
         schedules, which = np.unique(in_force * (not ignore_tax), axis=0, return_inverse=True)

@@ -7,6 +7,7 @@ import numpy as np
 
 from econ_envs.core.arguments import whole_number
 from econ_envs.core.batch import Batch
+from econ_envs.core.policy import episode
 from econ_envs.recording.episode import Recording
 from econ_envs.recording.file import MAX_BYTES
 from econ_envs.recording.probe import Arrays, Probe
@@ -71,8 +72,7 @@ def record(
 ) -> Recording:
     """Reset a batch, and play until one world's episode ends.
 
-    `policy`, or its `act` if it has one, takes the batch's observations and returns its actions.
-    Without one, play is random.
+    `policy` is a `Policy`, or a function like its `act`. Without one, play is random.
     """
     if not isinstance(batch, Batch):
         raise TypeError(f"record takes a Batch, not a {type(batch).__name__}: for an env, use a Recorder")
@@ -87,14 +87,10 @@ def record(
 
 def playing(batch: Batch, policy: Any, world: int = 0, seed: int | None = None) -> Iterator[None]:
     """Pauses after the reset, and after each step of a world's episode."""
-    act = getattr(policy, "act", policy)
-    if act is not None and not callable(act):
-        raise TypeError(f"policy must be a function from observations to actions, not {policy!r:.60}")
-    seen = batch.reset(seed)
-    yield
-    while not batch.done[world]:
-        seen, _, _ = batch.step(batch.sample_actions() if act is None else act(seen))
+    for _ in episode(batch, policy, seed):
         yield
+        if batch.done[world]:
+            return
 
 
 def _batch_of(env: Any) -> Batch:

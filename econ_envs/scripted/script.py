@@ -5,9 +5,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from econ_envs.components.tax.planner import PlannerTax
-from econ_envs.core.batch import Batch
+from econ_envs.core.batch import Batch, Observations
 from econ_envs.core.economy import PLANNER, Scenario
 from econ_envs.core.grid import FIRST_ID, LAND, OWNER
+from econ_envs.core.policy import require_own_batch
 from econ_envs.core.settings import Settings, unknown
 from econ_envs.scripted.paths import first_moves
 
@@ -44,6 +45,11 @@ class Script:
         with self.batch._backend.on_host(write=False):
             self.decide()
         return {role: actions.reshape(takers[role].shape) for role, actions in self._actions.items()}
+
+    def act(self, observations: Observations) -> dict[str, np.ndarray]:
+        """The same as a call, which makes a script a `Policy` for its own batch."""
+        require_own_batch(self.batch, observations)
+        return self()
 
     def decide(self) -> None:
         raise NotImplementedError

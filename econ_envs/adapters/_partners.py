@@ -6,32 +6,47 @@ from typing import Any, Literal
 import numpy as np
 
 from econ_envs.adapters.parallel import ParallelEconomy, Results
+from econ_envs.core.policy import Policy, PolicyByRole
 from econ_envs.core.settings import unknown
 
-Policy = Callable[[dict[str, Any]], Any] | Literal["random"]
-"""From one agent's {"observation", "action_mask"} to its action; or "random", for seeded legal actions."""
+Partner = Policy | Callable[[dict[str, Any]], Any] | Literal["random"]
+"""A `Policy`; a function from one agent's {"observation", "action_mask"} to its action; or "random"."""
 
 
-class Cast:
+class Partners:
     """Steps an env with the actions that it is given, and with the policies' for everyone else."""
 
-    def __init__(self, env: ParallelEconomy, policies: Mapping[str, Policy] | None) -> None:
-        self.env, self.policies = env, dict(policies or {})
+    def __init__(self, env: ParallelEconomy, policies: Mapping[str, Partner] | None) -> None:
+        self.env, self.policies = env, dict[str, Any](policies or {})
+        batched = {role: policy for role, policy in self.policies.items() if hasattr(policy, "act")}
+        self.batched = PolicyByRole(env.batch, batched)
         for role, policy in self.policies.items():
             if role not in env.batch.roles:
                 raise ValueError(unknown("role", role, env.batch.roles))
-            if policy != "random" and not callable(policy):
-                raise TypeError(f"the policy of {role} must be a function or 'random', not {policy!r}")
+            if role not in batched and policy != "random" and not callable(policy):
+                raise TypeError(
+                    f"the policy of {role} must be a function or 'random', or have `act`, not {policy!r}"
+                )
+        self._any_batched = bool(batched)
         self.observations: Results = {}
         self.infos: Results = {}
 
     def reset(self, seed: int | None, options: Any) -> None:
         self.observations, self.infos = self.env.reset(seed, options)
+        if seed is not None:
+            self.batched.seed(seed)
+        self.batched.reset()
+
+    def observe(self) -> None:
+        """Read the batch again, after it was changed or restored."""
+        self.env._call_the_roll()
+        self.observations, self.infos = self.env._pack(self.env.batch.observe(), self.env._present)
 
     def step(self, given: Mapping[str, Any], is_ours: Callable[[str], bool]) -> list[Results]:
         for agent, action in given.items():
             self.env.check_action(agent, action)
-        others = {agent: self._act(agent) for agent in self.env.agents if not is_ours(agent)}
+        chosen = self.batched.act(self.env.batch._observed()) if self._any_batched and self.env.agents else {}
+        others = {agent: self._act(agent, chosen) for agent in self.env.agents if not is_ours(agent)}
         self.observations, *outcome, self.infos = self.env.step({**given, **others})
         return outcome
 
@@ -43,10 +58,14 @@ class Cast:
             else {"observation": seen, "action_mask": self.infos[agent]["action_mask"]}
         )
 
-    def _act(self, agent: str) -> Any:
-        policy = self.policies.get(self.env.role_of(agent))
+    def _act(self, agent: str, chosen: Mapping[str, Any]) -> Any:
+        policy = self.policies.get(role := self.env.role_of(agent))
+        if role in chosen:
+            return chosen[role][0][self.env._present[role][agent]]
+        if policy is None or hasattr(policy, "act"):
+            return None
         if policy != "random":
-            return None if policy is None else policy(self.seen_by(agent))
+            return policy(self.seen_by(agent))
         assert self.env.np_random is not None
         return random_action(self.seen_by(agent)["action_mask"], self.env.np_random)
 
