@@ -129,9 +129,10 @@ class RoleView(ParallelEnv[str, Any, Any]):
     def _slots(self) -> tuple[Results, Results]:
         observations, infos = self.env._observe_slots(self.role, self.possible_agents)
         names = self._names()
-        return observations, {
-            slot: info | {"active": slot in names, "left": False} for slot, info in infos.items()
-        }
+        for name, info in infos.items():
+            info.pop("slot", None)  # The agent's name says it.
+            info.update(active=name in names, left=False)
+        return observations, infos
 
 
 class AgentView(gymnasium.Env[Any, Any]):
