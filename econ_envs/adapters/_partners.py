@@ -1,6 +1,7 @@
 """The agents outside a view, played by given policies."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
@@ -45,8 +46,9 @@ class Partners:
     def step(self, given: Mapping[str, Any], is_ours: Callable[[str], bool]) -> list[Results]:
         for agent, action in given.items():
             self.env.check_action(agent, action)
+        given = {agent: _kept(action) for agent, action in given.items()}
         chosen = self.batched.act(self.env.batch._observed()) if self._any_batched and self.env.agents else {}
-        others = {agent: self._act(agent, chosen) for agent in self.env.agents if not is_ours(agent)}
+        others = {agent: _kept(self._act(agent, chosen)) for agent in self.env.agents if not is_ours(agent)}
         self.observations, *outcome, self.infos = self.env.step({**given, **others})
         return outcome
 
@@ -68,6 +70,13 @@ class Partners:
             return policy(self.seen_by(agent))
         assert self.env.np_random is not None
         return random_action(self.seen_by(agent)["action_mask"], self.env.np_random)
+
+
+def _kept(action: Any) -> Any:
+    """A copy, because the next policy may refill the same array. The env will name a ragged action."""
+    with suppress(ValueError):
+        return None if action is None else np.array(action)
+    return action
 
 
 def random_action(mask: np.ndarray | tuple[np.ndarray, ...], rng: np.random.Generator) -> Any:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from econ_envs.adapters.parallel import ParallelEconomy
@@ -24,8 +25,11 @@ class AecEconomy(parallel_to_aec_wrapper[str, Any, Any]):
         if (self.terminations[agent] or self.truncations[agent]) and action is not None:
             raise ValueError(f"{agent} is done, so its action must be None")
         self.env.check_action(agent, action)
-        self._actions[agent] = action  # a newcomer has none yet
-        super().step(action)
+        self._actions[agent] = None  # a newcomer has no entry yet
+        super().step(None if action is None else np.array(action))  # a copy, as it waits for the others
+
+    def observe(self, agent: str) -> Any:
+        return _copied(super().observe(agent))
 
     @property
     def max_cycles(self) -> int:
@@ -34,6 +38,12 @@ class AecEconomy(parallel_to_aec_wrapper[str, Any, Any]):
     @max_cycles.setter
     def max_cycles(self, steps: int) -> None:
         self.env.max_cycles = steps
+
+
+def _copied(seen: Any) -> Any:
+    if isinstance(seen, dict):
+        return {name: _copied(part) for name, part in seen.items()}
+    return tuple(map(_copied, seen)) if isinstance(seen, tuple) else seen.copy()
 
 
 def env(scenario: str | type[Scenario] | Scenario, **settings: Any) -> AecEconomy:

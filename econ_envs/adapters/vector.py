@@ -72,9 +72,9 @@ class RoleVectorEnv(VectorEnv[Any, Any, Any]):
         restarting = batch.done & (self._mode == AutoresetMode.NEXT_STEP)
         rewards = np.zeros(self.num_envs)
         if not restarting.all():
-            ours = {self.role: np.reshape(actions, (batch.n_worlds, self._slots, *shape[1:]))}
+            ours = {self.role: np.array(actions).reshape((batch.n_worlds, self._slots, *shape[1:]))}
             self._observed, earned, _ = batch.step(
-                {**(as_policy(self.others).act(self._observed) if self.others else {}), **ours}
+                {**(as_policy(self.others).act(self._copies()) if self.others else {}), **ours}
             )
             rewards = earned[self.role].flatten()
         done, truncated = batch.done & ~restarting, batch.truncated & ~restarting
@@ -102,7 +102,7 @@ class RoleVectorEnv(VectorEnv[Any, Any, Any]):
             name: self._spread(values) for name, values in self.batch.metrics().items() if "/" not in name
         }
         infos = {
-            "episode_metrics": figures | {f"_{name}": rows for name in figures},
+            "episode_metrics": figures | {f"_{name}": rows.copy() for name in figures},
             "_episode_metrics": rows,
         }
         if self._mode != AutoresetMode.SAME_STEP:
@@ -110,11 +110,20 @@ class RoleVectorEnv(VectorEnv[Any, Any, Any]):
         last, final = self._rows(), np.full(self.num_envs, None)
         for row in np.flatnonzero(rows):
             final[row] = {name: array[row] for name, array in last.items()}
-        return {"final_obs": final, "_final_obs": rows, "final_info": infos, "_final_info": rows}
+        return {
+            "final_obs": final,
+            "_final_obs": rows.copy(),
+            "final_info": infos,
+            "_final_info": rows.copy(),
+        }
 
     def _rows(self) -> Arrays:
         arrays = self._observed[self.role]
         return {name: array.copy().reshape(self.num_envs, *array.shape[2:]) for name, array in arrays.items()}
+
+    def _copies(self) -> Observations:
+        """For `others`, which may keep or change what it is given."""
+        return {role: {name: a.copy() for name, a in seen.items()} for role, seen in self._observed.items()}
 
     def _infos(self) -> dict[str, Any]:
         return {"active": self.batch.active[self.role].ravel(), "_active": np.ones(self.num_envs, bool)}

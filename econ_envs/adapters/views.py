@@ -62,7 +62,7 @@ class RoleView(ParallelEnv[str, Any, Any]):
         for slot, info in infos.items():
             info["left"] = slot in before and slot not in names
             if over:
-                info["episode_metrics"] = next(iter(self._partners.infos.values()))["episode_metrics"]
+                info["episode_metrics"] = dict(next(iter(self._partners.infos.values()))["episode_metrics"])
         rewards = {slot: rewards[names[slot]] if slot in names else 0.0 for slot in infos}
         return (
             observations,
@@ -179,7 +179,7 @@ class AgentView(gymnasium.Env[Any, Any]):
     def action_masks(self) -> np.ndarray:
         """The flat mask, as sb3-contrib asks for it."""
         mask = self._partners.seen_by(self.agent)["action_mask"]
-        return np.concatenate(mask) if isinstance(mask, tuple) else mask
+        return np.concatenate(mask) if isinstance(mask, tuple) else mask.copy()
 
     def render(self) -> Any:
         return self.env.render()

@@ -15,16 +15,21 @@ from numba.extending import intrinsic
 
 from econ_envs.compiler.cache import cached_jit
 from econ_envs.compiler.rule import OPTIONS
+from econ_envs.compiler.state import is_checked
 from econ_envs.compiler.threads import share
 from econ_envs.compiler.view import ViewType, table_of, view_type
 
 BLOCK = 32  # worlds that go through all the rules together, few enough to stay in the cache
 LINE, CACHE = 64, 12 * 2**20  # bytes of a cache line, and of a batch that is worth fetching ahead
 LONG_PROGRAM = 20  # rules; a program so long uses most arrays
+_NO_WORLD = -1
 
 
 class Cpu:
     """Runs rules where the arrays already are."""
+
+    can_raise = True
+    """Whether a rule's exception reaches Python."""
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
@@ -39,7 +44,7 @@ class Cpu:
         """Refuse the hooks that cannot run here."""
 
     def compile(self, rule: Any) -> Any:
-        return _compile(view_type(rule.__self__), rule.__name__)[0]
+        return _compile(view_type(rule.__self__), rule.__name__, is_checked(rule.__self__))[0]
 
     def program(self, rules: Sequence[Any], gates: Sequence[np.ndarray]) -> Callable[[np.ndarray], None]:
         """A function that runs these bound rules, in order, on each world that a mask selects.
@@ -48,14 +53,20 @@ class Cpu:
         """
         tables = [np.array(table_of(rule.__self__, _address), np.int64) for rule in rules]
         columns = [list(map(self.compile, rules)), list(map(_address, tables)), list(map(_address, gates))]
+        columns.append([_NO_WORLD] * len(rules))
         calls, is_long = np.array(columns, np.int64).T.copy(), len(rules) >= LONG_PROGRAM
         spans = self._spans if is_long else self._spans[:0]
 
         def run(selected: np.ndarray, _keep_alive: object = (tables, rules, gates)) -> None:
-            if self.threads == 1:
-                _run(calls, spans, selected, 0, len(selected))
-            else:
-                share(partial(_run, calls, spans, selected), len(selected), self.threads, 8 if is_long else 1)
+            try:
+                if self.threads == 1:
+                    _run(calls, spans, selected, 0, len(selected))
+                else:
+                    work = partial(_run, calls, spans, selected)
+                    share(work, len(selected), self.threads, 8 if is_long else 1)
+            except Exception as error:
+                _locate(error, rules, calls[:, -1])
+                raise
 
         return run
 
@@ -90,6 +101,19 @@ def _address(array: np.ndarray) -> int:
     return array.ctypes.data
 
 
+def _locate(error: Exception, rules: Sequence[Any], failed_worlds: np.ndarray) -> None:
+    """Compiled code has no traceback, so say in the error which rule raised it."""
+    for call in np.flatnonzero(failed_worlds != _NO_WORLD)[:1]:
+        owner, hook = rules[call].__self__, rules[call].__name__
+        name = getattr(owner, "name", type(owner).__name__)
+        place = f"component {name}: its {getattr(owner, 'stands_for', hook)}, in world {failed_worlds[call]}"
+        if type(error) in (IndexError, ValueError):
+            error.args = (f"{place}: {error}",)
+        else:
+            error.add_note(place)
+    failed_worlds[:] = _NO_WORLD
+
+
 @contextmanager
 def _no_collection() -> Iterator[None]:
     """Numba makes so many objects that looking for garbage among them slows it noticeably."""
@@ -103,13 +127,14 @@ def _no_collection() -> Iterator[None]:
 
 
 @cache
-def _compile(view: ViewType, name: str) -> tuple[int, Any]:
+def _compile(view: ViewType, name: str, checked: bool) -> tuple[int, Any]:
     """The address of a rule's machine code, and the object that keeps it alive."""
     rule: Any = view.layout.rules[name]
     # Numba names cache files after the function, so a copy named after the view's digest is never stale.
     copy = FunctionType(rule.__code__, rule.__globals__, name, rule.__defaults__, rule.__closure__)
     copy.__qualname__ = f"{view.name}.{name}"
-    compiled = cached_jit(copy, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "boundscheck": checked, **OPTIONS}
+    compiled = cached_jit(copy, methods=view.all_rules(), **options)
     with _no_collection():
         compiled.compile(types.none(view))
     result = compiled.overloads[(view,)]
@@ -117,8 +142,11 @@ def _compile(view: ViewType, name: str) -> tuple[int, Any]:
 
 
 @intrinsic
-def _call(typing: Any, entry: Any, table: Any, world: Any) -> Any:
-    """Call the rule at an address by Numba's own convention, so that its exceptions reach Python."""
+def _call(typing: Any, entry: Any, table: Any, world: Any, failed_world: Any) -> Any:
+    """Call the rule at an address by Numba's own convention, so that its exceptions reach Python.
+
+    If it raises, the world is written to the address `failed_world`.
+    """
     arguments = (types.CPointer(types.int64), types.intp)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -127,9 +155,10 @@ def _call(typing: Any, entry: Any, table: Any, world: Any) -> Any:
         view = builder.inttoptr(args[1], context.get_value_type(arguments[0])), args[2]
         status, _ = convention.call_function(builder, function, types.none, arguments, view)
         with cgutils.if_unlikely(builder, status.is_error):
+            builder.store(args[2], builder.inttoptr(args[3], args[2].type.as_pointer()))
             convention.return_status_propagate(builder, status)
 
-    return types.none(entry, table, world), generate
+    return types.none(entry, table, world, failed_world), generate
 
 
 @intrinsic
@@ -163,9 +192,10 @@ def _run(calls: np.ndarray, spans: np.ndarray, selected: np.ndarray, start: int,
         span, address, end = 0, 0, 0
         for call in range(len(calls)):
             entry, table, gate = calls[call, 0], calls[call, 1], calls[call, 2]
+            failed_world = np.int64(calls.ctypes.data) + (4 * call + 3) * calls.itemsize
             for world in range(first, last):
                 if selected[world] and _is_set(gate + world):
-                    _call(entry, table, world)
+                    _call(entry, table, world, failed_world)
                     if address >= end and span < len(spans):
                         address = spans[span, 0] + spans[span, 1] * last
                         end = spans[span, 0] + spans[span, 1] * min(last + BLOCK, len(selected))

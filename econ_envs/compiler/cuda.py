@@ -20,6 +20,8 @@ THREADS_PER_BLOCK = 64
 
 
 class Cuda(Cpu):
+    can_raise = False
+
     def __init__(self) -> None:
         if not cuda.is_available():
             raise ValueError("device='cuda' needs an NVIDIA GPU and its driver, and none was found")

@@ -36,7 +36,7 @@ def copy_span(target: np.ndarray, at: int, source: np.ndarray, start: int, count
 @rule
 def allow_first(mask: np.ndarray, count: int) -> None:
     """Unmask the first `count` choices of a head, and mask the rest."""
-    copy_span(mask, 0, _STEP, MAX_CHOICES - count, len(mask))
+    copy_span(mask, 0, _STEP, MAX_CHOICES - max(0, count), len(mask))
 
 
 @type_callable(packed)

@@ -1,13 +1,15 @@
-"""The `rule` decorator, and the fingerprint that tells when compiled code is out of date."""
+"""The `rule` decorator."""
 
-import hashlib
-import inspect
-from collections.abc import Callable, Iterator
-from types import CodeType, ModuleType
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-from numba.extending import register_jitable
+from numba.core.targetconfig import ConfigStack
+from numba.extending import overload
+
+from econ_envs.compiler.fingerprint import digest, fingerprint
+
+__all__ = ["OPTIONS", "Function", "digest", "fingerprint", "is_rule", "rule", "wide"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,40 +27,19 @@ def rule(function: Function) -> Function:
     cannot create arrays or Python objects.
     """
     function._is_rule = True  # type: ignore[attr-defined]
-    return register_jitable(forceinline=True, **OPTIONS)(function)
+    _register(function)
+    _register(function, boundscheck=True)
+    return function
 
 
 def is_rule(value: object) -> bool:
     return getattr(value, "_is_rule", False) is True
 
 
-def digest(*parts: object) -> str:
-    return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()
+def _register(function: Callable[..., Any], **checks: bool) -> None:
+    """Numba does not pass `boundscheck` on to callees, so a rule has one form for each kind of caller."""
 
-
-def fingerprint(function: Callable[..., Any]) -> str:
-    """A hash of a rule's code, of the constants that it reads and of every rule that it calls."""
-    return digest(*_ingredients(function, seen=set()))
-
-
-def _ingredients(value: Any, seen: set[int], names: tuple[str, ...] = ()) -> Iterator[object]:
-    if isinstance(value, CodeType):
-        yield value.co_code, value.co_names
-        for constant in value.co_consts:
-            yield from _ingredients(constant, seen)
-    elif isinstance(value, ModuleType):  # only the module's members that the rule names
-        for member in (vars(value)[name] for name in names if name in vars(value)):
-            if is_rule(member) or not (callable(member) or isinstance(member, ModuleType)):
-                yield from _ingredients(member, seen)
-    elif inspect.isfunction(function := getattr(value, "py_func", value)):
-        if id(function) not in seen:
-            seen.add(id(function))
-            used = inspect.getclosurevars(function)
-            for part in (function.__code__, function.__defaults__, *used.nonlocals.values()):
-                yield from _ingredients(part, seen)
-            for part in used.globals.values():
-                yield from _ingredients(part, seen, function.__code__.co_names)
-    elif isinstance(value, np.ndarray):
-        yield value.shape, value.tobytes()
-    elif isinstance(value, int | float | str | tuple | np.generic):
-        yield value
+    @overload(function, jit_options={"forceinline": True, **OPTIONS, **checks}, strict=False)
+    def for_like_callers(*args: Any, **kwargs: Any) -> Any:
+        caller_checks = getattr(ConfigStack.top_or_none(), "boundscheck", False)
+        return function if bool(caller_checks) == bool(checks) else None

@@ -6,7 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from econ_envs.compiler.fingerprint import is_foreign
 from econ_envs.compiler.rule import is_rule
+
+Invariants = Iterator[tuple[str, np.ndarray]]
+"""Pairs of what must hold, in words, and where it does: booleans with the world as their first axis."""
 
 
 class State:
@@ -23,12 +27,27 @@ class State:
         elif value is not current:
             current[...] = value
 
+    def _invariants(self) -> Invariants:
+        """What its unchecked rules rely on, for `restore` to test. Each may assume those before it."""
+        yield from ()
+
 
 def members(state: State) -> Iterator[tuple[str, Any]]:
     """The attributes that rules can use, by name."""
     for name, value in sorted(vars(state).items()):
         if isinstance(value, np.ndarray | State | int | float | np.number | np.bool_):
             yield name, value
+
+
+def is_checked(state: State) -> bool:
+    """Whether it is a user's, or holds something of a user's, and has not opted out."""
+    if getattr(type(state), "checked", True) is False:
+        return False
+    return is_foreign(type(state)) or any(is_checked(v) for v in vars(state).values() if isinstance(v, State))
+
+
+def within(values: np.ndarray, low: Any, high: Any) -> np.ndarray:
+    return (values >= low) & (values <= high)
 
 
 class OneWorld:

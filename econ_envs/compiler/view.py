@@ -8,7 +8,6 @@ thus data, and one compilation serves every configuration.
 import inspect
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numba
@@ -28,13 +27,11 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
-from econ_envs.compiler.rule import digest, fingerprint, is_rule
+from econ_envs.compiler.fingerprint import digest, fingerprint, is_foreign
+from econ_envs.compiler.rule import is_rule
 from econ_envs.compiler.state import State, members
 
 WORD = ir.IntType(64)
-_COMPILER_SOURCES = digest(
-    *(Path(__file__).with_stem(name).read_bytes() for name in ("rows", "rule", "view"))
-)
 
 
 class _Member(NamedTuple):
@@ -60,6 +57,11 @@ class ViewType(types.Type):
     def layout(self) -> _Layout:
         return _layouts[self.name]
 
+    def all_rules(self) -> list[Callable[..., Any]]:
+        """Its own, and those of the views within it."""
+        inner = [member.type for member in self.layout.members.values() if isinstance(member.type, ViewType)]
+        return [*self.layout.rules.values(), *(rule for view in inner for rule in view.all_rules())]
+
 
 def view_type(state: State) -> ViewType:
     found, offset = {}, 0
@@ -74,10 +76,9 @@ def view_type(state: State) -> ViewType:
             found[name] = _Member(offset, types.float64 if _is_real(value) else types.int64)
             offset += 1
     owner: type = type(state)
-    rules, code = _rules_of(owner)
-    summary = digest(found, code, _COMPILER_SOURCES, bool(numba.config.BOUNDSCHECK))
-    name = f"{type(state).__name__}_{summary}"
-    _layouts.setdefault(name, _Layout(found, rules, offset))
+    rules, code = (_rules_of if is_foreign(owner) else _built_in_rules_of)(owner)
+    name = f"{owner.__name__}_{digest(found, code)}"
+    _layouts[name] = _Layout(found, rules, offset)
     return ViewType(name)
 
 
@@ -107,12 +108,14 @@ def _array_member(offset: int, array: np.ndarray) -> _Member:
     return _Member(offset, types.Array(dtype, array.ndim - 1, "C" if whole else "A"), True, packed)
 
 
-@cache
 def _rules_of(cls: type) -> tuple[dict[str, Callable[..., Any]], str]:
     rules = dict(inspect.getmembers(cls, is_rule))
     for name in rules:
         _lower_method(name)
-    return rules, digest({name: fingerprint(function) for name, function in rules.items()})
+    return rules, digest(list(rules), fingerprint(*rules.values())) if rules else ""
+
+
+_built_in_rules_of = cache(_rules_of)  # what a user's rules reach may change while a notebook runs
 
 
 def view_model(base: Any) -> type:

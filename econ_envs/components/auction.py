@@ -9,6 +9,7 @@ from pydantic import Field
 
 from econ_envs.compiler.rows import allow_first
 from econ_envs.compiler.rule import rule, wide
+from econ_envs.compiler.state import Invariants
 from econ_envs.components.market_view import MarketView
 from econ_envs.components.order_book import ASK, BID, NONE, OrderBook
 from econ_envs.core.component import Component, mean_or_nan
@@ -211,6 +212,10 @@ class Auction(Component):
         for i in range(self.agents.slots):
             for queue in range(2 * len(self.traded)):
                 allow_first(self.allowed[i, queue], 1 + self._highest_price(i, queue >> 1, queue & 1))
+
+    def _invariants(self) -> Invariants:
+        most = min(self.max_orders, 2 * self.duration)
+        yield from self.book.invariants(f"{self.name}.book", self.clock.time, most)
 
     def metrics(self) -> Mapping[str, np.ndarray]:
         metrics = {"Trade/n_trades": self.total_trades}

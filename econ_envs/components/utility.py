@@ -33,6 +33,7 @@ class UtilitySettings(Settings):
 
 class Utility(Component):
     settings: UtilitySettings = UtilitySettings()
+    _overwrites = "utility"
 
     def setup(self, world: World) -> None:
         settings = self.settings

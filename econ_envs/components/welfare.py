@@ -60,6 +60,7 @@ class WelfareSettings(Settings):
 
 class Welfare(Component):
     settings: WelfareSettings = WelfareSettings()
+    _overwrites = "welfare"
 
     def setup(self, world: World) -> None:
         function = self.settings.function
@@ -76,6 +77,10 @@ class Welfare(Component):
         self.equality, self.productivity = world.buffer(), world.buffer()
         self.by_function = world.buffer(len(_BUILT_IN))
         self.has_map = world.economy.map_shape is not None
+
+    @property
+    def _weighs_utility(self) -> bool:  # type: ignore[override]
+        return self.function not in (_PRODUCT, _COIN) or type(self).score is not Welfare.score
 
     @rule
     def tally(self) -> None:

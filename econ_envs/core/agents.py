@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from econ_envs.compiler.rule import rule
-from econ_envs.compiler.state import State
+from econ_envs.compiler.state import Invariants, State
 
 if TYPE_CHECKING:
     from econ_envs.core.world import World
@@ -67,3 +67,11 @@ class Agents(State):
     def dismiss(self, agent: int) -> None:
         """Have an agent leave at the start of the next step."""
         self.leaving[agent] = self.active[agent]
+
+    def _invariants(self) -> Invariants:
+        yield "agents.count must be the number in agents.active", self.count == self.active.sum(axis=1)
+        empty = ~self.active
+        for name in ("coin", "coin_escrow", "labor", "production", "transfers", "skill", "utility"):
+            yield f"agents.{name} must be finite", np.isfinite(getattr(self, name)) | empty
+        yield "agents.welfare must be finite", np.isfinite(self.welfare)
+        yield "agents.treasury must be finite", np.isfinite(self.treasury)

@@ -1,9 +1,9 @@
 """Many worlds, stepped at once."""
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from functools import cached_property, wraps
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -19,9 +19,20 @@ from econ_envs.core.metrics import gather_agent_metrics, gather_metrics
 from econ_envs.core.overview import global_state, state_fields
 from econ_envs.core.rehearsal import rehearse
 from econ_envs.core.settings import unknown
+from econ_envs.core.snapshots import Snapshots
 
 Observations = dict[str, dict[str, Any]]
 MAX_THREADS = 1024
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+def _in_one_thread(method: _Method) -> _Method:
+    @wraps(method)
+    def guarded(self: "Batch", /, *args: Any, **kwargs: Any) -> Any:
+        with self._engine.one_thread:
+            return method(self, *args, **kwargs)
+
+    return cast(_Method, guarded)
 
 
 class Batch:
@@ -29,6 +40,7 @@ class Batch:
 
     Observations and rewards are the batch's own buffers, valid until the next `step`, `reset`, `restore`
     or `observe`. Everything else that it returns is a fresh array, and arguments are never modified.
+    One thread at a time may call it.
     """
 
     def __init__(
@@ -49,7 +61,10 @@ class Batch:
         self._engine = engine = Engine(settings, economy, self.n_worlds, backend)
         backend.require_rules(engine.step_stages() + engine.hooks("start", "measure"))
         rehearse(settings, economy)
+        if engine.has_checked:  # with the constants as they are now, which are those just rehearsed
+            _ = engine.start, engine.step, engine.observe, engine.rebase, engine.measure
         self._world = world = engine.world
+        self._snapshots = Snapshots(world)
 
         self.roles = tuple(engine.actions)
         """The mobile roles, then "planner" if it has something to decide."""
@@ -65,7 +80,9 @@ class Batch:
         self._rewards = {role: backend.expose(engine.rewards.reward[:, places[role]]) for role in self.roles}
         self._everywhere = engine.everywhere
         self._started = False
+        self._torn: np.ndarray | None = None  # the worlds in which a step or a reset stopped halfway
 
+    @_in_one_thread
     def reset(self, seed: int | None = None, worlds: Any = None, streams: Any = None) -> Observations:
         """Start new episodes in all worlds, or in those of a mask or a list of indices.
 
@@ -83,13 +100,15 @@ class Batch:
             if seed is None:
                 seed = np.random.SeedSequence(self._first_seed).entropy  # type: ignore[assignment]
         if len(chosen):
-            start = self._engine.start
+            start, mask = self._engine.start, self._mask(chosen)
+            self._torn = mask if self._torn is None else self._torn | mask
             with self._backend.on_host(write=True):
                 self._engine.clear(chosen, seed, streams)
-            start(self._mask(chosen))
-            self._started = True
+            start(mask)
+            self._started, self._torn = True, others if (others := self._torn & ~mask).any() else None
         return self._observed()
 
+    @_in_one_thread
     def step(self, actions: Mapping[str, Any]) -> tuple[Observations, dict[str, Any], np.ndarray]:
         """Returns observations, rewards and `done`. A role that is left out of `actions` does nothing.
 
@@ -97,6 +116,8 @@ class Batch:
         """
         engine, backend = self._engine, self._backend
         self._require_started("step")
+        if self._torn is not None:
+            raise ValueError("an error stopped these worlds halfway: call reset() or restore() before step()")
         done = backend.fetch(self._world.clock.done)
         finished = np.count_nonzero(done)
         if finished == self.n_worlds:
@@ -104,9 +125,12 @@ class Batch:
         self._take(actions)
         if finished:
             engine.idle(done)
-        engine.step(~done if finished else self._everywhere)
+        step, self._torn = engine.step, ~done if finished else self._everywhere
+        step(self._torn)
+        self._torn = None
         return self._observed(), dict(self._rewards), backend.fetch(self._world.clock.done).copy()
 
+    @_in_one_thread
     def sample_actions(self) -> dict[str, Any]:
         """Uniformly random legal actions, drawn from the worlds' own streams."""
         self._require_started("sample_actions")
@@ -117,12 +141,14 @@ class Batch:
             for role, actions in self._engine.actions.items()
         }
 
+    @_in_one_thread
     def observe(self) -> Observations:
         """Write the observations again, to show edits or new parameters before the next step."""
         self._require_started("observe")
         self._engine.observe(self._everywhere)
         return self._observed()
 
+    @_in_one_thread
     def set(self, worlds: Any = None, **values: Any) -> None:
         """Give `parameters` a value in all worlds or in some: one for all, or one each. None clears it.
 
@@ -141,6 +167,7 @@ class Batch:
         if self._started and any(known[name].reprices for name in checked):
             self._engine.rebase(self._mask(chosen) & ~self.done)
 
+    @_in_one_thread
     def metrics(self) -> dict[str, np.ndarray]:
         """Figures of the episode so far, one value per world. Names with a "/" are Foundation's."""
         self._require_started("metrics")
@@ -148,12 +175,14 @@ class Batch:
         with self._backend.on_host(write=False):
             return gather_metrics(self._engine)
 
+    @_in_one_thread
     def agent_metrics(self) -> dict[str, np.ndarray]:
         """Figures of shape (worlds, mobile slots), such as "utility", "wealth", "labor" and "skill"."""
         self._require_started("agent_metrics")
         with self._backend.on_host(write=False):
             return gather_agent_metrics(self._engine)
 
+    @_in_one_thread
     def state(self) -> np.ndarray:
         """The global state, float32 (worlds, `state_size`): all that affects the future, except the seeds.
 
@@ -163,19 +192,24 @@ class Batch:
         with self._backend.on_host(write=False):
             return global_state(self._engine)
 
+    @_in_one_thread
     def snapshot(self) -> dict[str, np.ndarray]:
         """A copy of all state, as plain arrays."""
         self._require_started("snapshot")
         with self._backend.on_host(write=False):
-            return self._world.storage.snapshot()
+            return self._snapshots.take()
 
+    @_in_one_thread
     def restore(self, saved: Mapping[str, np.ndarray]) -> Observations:
-        """Return to a snapshot of a batch with the same settings and number of worlds."""
+        """Return to a snapshot of a batch with the same settings and number of worlds.
+
+        Any other is refused, as is one that was edited into an impossible state, and nothing changes.
+        """
         if not isinstance(saved, Mapping):
             raise TypeError(f"restore takes what snapshot() returned, not a {type(saved).__name__}")
         with self._backend.on_host(write=True):
-            self._world.storage.restore(saved)
-        self._started = True
+            self._snapshots.restore(saved)
+        self._started, self._torn = True, None
         return self.observe()
 
     def world(self, index: int = 0) -> WorldEditor:
@@ -256,6 +290,7 @@ class Batch:
         """One for each entry of the role's mask."""
         return list(self._engine.observations[self._role(role)].action_names)
 
+    @_in_one_thread
     def __getstate__(self) -> dict[str, Any]:
         with self._backend.on_host(write=False):
             saved = self._world.storage.snapshot()

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from econ_envs.compiler.rule import rule
-from econ_envs.compiler.state import State
+from econ_envs.compiler.state import Invariants, State, within
 from econ_envs.core.random import branch, uniform
 
 if TYPE_CHECKING:
     from econ_envs.core.world import World
+
+_LONGEST = 2 * 10**9  # steps, which some arrays hold in 32 bits
 
 
 class Clock(State):
@@ -61,6 +63,10 @@ class Clock(State):
     def generators(self, purpose: int, worlds: np.ndarray) -> list[np.random.Generator]:
         """In NumPy: a generator for each of these worlds, the same for the same step and purpose."""
         return [np.random.default_rng(key) for key in self._keys(purpose)[worlds]]
+
+    def _invariants(self) -> Invariants:
+        yield f"clock.length must be from 1 to {_LONGEST:,}", within(self.length, 1, _LONGEST)
+        yield f"clock.time must be from 0 to {_LONGEST:,}", within(self.time, 0, _LONGEST)
 
     def _keys(self, purpose: int) -> np.ndarray:
         return branch(self.step_key, np.array([purpose]))

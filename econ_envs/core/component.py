@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -30,12 +30,16 @@ class Component(State):
     """Unique in an economy, and the prefix of its observations. By default, the name of the class."""
     roles: tuple[str, ...] | None = None
     """The mobile roles that it serves, or None for all."""
+    checked: ClassVar[bool] = True
+    """In your own class: whether its rules' indices are checked, and what its hooks leave in `agents`."""
     settings: Any = None
     """What the constructor was given. A subclass sets the default, whose class a dict is turned into."""
     agents: "Agents"
     clock: "Clock"
     members: Any
     """For each slot, whether it belongs to one of `roles`."""
+    _overwrites = ""  # the array of `agents` that its `score` sets, whatever was there
+    _weighs_utility = False  # whether its `score` makes welfare out of utilities
 
     def __init_subclass__(cls) -> None:
         if not hasattr(cls, "name") or cls.name == cls.__mro__[1].__name__:

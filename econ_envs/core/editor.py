@@ -1,6 +1,7 @@
 """One world, read and edited from Python between steps."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Real
 from typing import Any
 
@@ -170,10 +171,12 @@ class WorldEditor:
             raise ValueError(unknown("array", name, state))
         return np.array(self._read(state[name]))
 
-    def _editing(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def _editing(self) -> Iterator[None]:
         if self._read(self._world.clock.done):
             raise ValueError("this world's episode has ended: call reset() before editing it")
-        return self._engine.backend.on_host(write=True)
+        with self._engine.one_thread, self._engine.backend.on_host(write=True):
+            yield
 
     def _grid(self) -> Any:
         return OneWorld(self._world.grid, self._index)

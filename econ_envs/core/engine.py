@@ -3,19 +3,24 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from itertools import groupby
+from threading import RLock
 from typing import Any
 
 import numpy as np
-from numba.core.errors import NumbaError
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from econ_envs.compiler.cpu import Cpu
 from econ_envs.compiler.rule import is_rule
+from econ_envs.compiler.state import is_checked
+from econ_envs.core._diagnosis import explain
 from econ_envs.core.actions import RoleActions
+from econ_envs.core.audit import Audit
 from econ_envs.core.basics import Holdings, Time
 from econ_envs.core.component import Component, hooks
 from econ_envs.core.delivery import Blanking, RoleObservation
 from econ_envs.core.economy import PLANNER, Economy, Scenario
 from econ_envs.core.rewards import Rewards
+from econ_envs.core.scoring import score_stages
 from econ_envs.core.surroundings import Surroundings
 from econ_envs.core.turnover import Turnover
 from econ_envs.core.vision import Vision
@@ -37,11 +42,14 @@ class Engine:
             self._assemble(World(scenario, economy, n_worlds, plan))
         self.backend, self.everywhere = backend, np.ones(n_worlds, bool)
         backend.attach(self.world.storage.arrays(), self.world.storage.constants)
+        self.has_checked = any(map(is_checked, self.world.components))
+        self.one_thread = _OneThread()
 
     def _assemble(self, world: World) -> None:
         self.world = _set_up(world)
         self.turnover, self.rewards = world.component(Turnover), world.component(Rewards)
         self.rewards.has_planner = bool(world.planner.all_heads)
+        self._scores = score_stages(world)
         vision = planner_vision = None
         if world.economy.map_shape and not world.compact:
             vision = world.install(Vision(for_planner=False))
@@ -70,13 +78,14 @@ class Engine:
             *(actions.decode for actions in self.actions.values()),
             *self.hooks("step"),
             *self._arrivals(),
-            *self.hooks("score"),
+            *self._scores,
             self.rewards.pay,
             *self.hooks("finish", "observe"),
         ]
 
     def start_stages(self) -> list[Any]:
-        return [*self._arrivals(), *self.hooks("start", "score"), self.rewards.rebase, *self.hooks("observe")]
+        begun = [*self._arrivals(), *self.hooks("start")]
+        return [*begun, *self._scores, self.rewards.rebase, *self.hooks("observe")]
 
     def _arrivals(self) -> list[Any]:
         return [
@@ -94,7 +103,7 @@ class Engine:
 
     @cached_property
     def rebase(self) -> Program:
-        return self.program([*self.hooks("score"), self.rewards.rebase])
+        return self.program([*self._scores, self.rewards.rebase])
 
     @cached_property
     def observe(self) -> Program:
@@ -143,9 +152,10 @@ class Engine:
         parts: list[Program] = []
         for compiled, group in groupby(stages, is_rule):
             if compiled:
-                parts.append(self._compile(list(group)))
+                parts.append(self._compile([each for rule in group for each in (rule, *self._audits(rule))]))
             else:
-                parts.append(partial(self._run_in_numpy, list(group)))
+                audited = [(hook, [self._compile([a]) for a in self._audits(hook)]) for hook in group]
+                parts.append(partial(self._run_in_numpy, audited))
 
         def run(selected: np.ndarray) -> None:
             for part in parts:
@@ -153,37 +163,55 @@ class Engine:
 
         return parts[0] if len(parts) == 1 else run
 
+    def _audits(self, stage: Any) -> list[Any]:
+        """One after a user's hook, and after any `score` of what such hooks have left."""
+        owner, hook = stage.__self__, stage.__name__
+        if not (self.has_checked and self.backend.can_raise) or hook in ("observe", "measure"):
+            return []
+        is_due = hook == "score" or is_checked(owner)
+        return [Audit(self.world.agents, owner.name, hook).check] if is_due else []
+
     def _compile(self, rules: list[Any]) -> Program:
         for rule in rules:
             try:
                 self.backend.compile(rule)
-            except NumbaError as error:
+            except (NumbaError, UnsupportedBytecodeError) as error:
                 name = getattr(rule.__self__, "name", "clock")
                 raise TypeError(
-                    f"component {name}: its rule {rule.__name__} does not compile. {_root_cause(error)}"
+                    f"component {name}: its rule {rule.__name__} does not compile. {explain(error)}"
                 ) from None
         return self.backend.program(rules, [self._gate(rule) for rule in rules])
 
     def _gate(self, rule: Any) -> np.ndarray:
         """The worlds in which a rule has something to do."""
         gates = {"arrive": self.turnover.anyone_arrived, "depart": self.turnover.anyone_left}
-        return self.everywhere if rule == self.turnover.arrive else gates.get(rule.__name__, self.everywhere)
+        hook = getattr(rule.__self__, "stands_for", rule.__name__)
+        return self.everywhere if rule == self.turnover.arrive else gates.get(hook, self.everywhere)
 
-    def _run_in_numpy(self, stages: list[Any], selected: np.ndarray) -> None:
+    def _run_in_numpy(self, stages: list[tuple[Any, list[Program]]], selected: np.ndarray) -> None:
         with self.world.storage.sparing(np.flatnonzero(~selected)):
-            for hook in stages:
+            for hook, audits in stages:
                 with blaming(hook.__self__):
                     hook()
+                for audit in audits:
+                    audit(selected)
 
 
-def _root_cause(error: NumbaError) -> str:
-    """Numba reports a fault once for each rule on the way to it. This is the innermost report."""
-    return (
-        str(error)
-        .rpartition("Failed in nopython mode pipeline")[2]
-        .partition("\n")[2]
-        .partition("During: Pass")[0]
-    )
+class _OneThread:
+    """A block that a second thread may not enter, because rules run without the GIL and take no locks."""
+
+    def __init__(self) -> None:
+        self._lock = RLock()
+
+    def __enter__(self) -> None:
+        if not self._lock.acquire(blocking=False):
+            raise RuntimeError(
+                "another thread is using this batch or env. Give each thread its own, or take turns under a "
+                "lock; to step one batch on several cores, pass `threads` to make_batch"
+            )
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
 
 
 def _set_up(world: World) -> World:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from econ_envs.compiler.rule import rule, wide
+from econ_envs.compiler.state import Invariants, within
 from econ_envs.core.component import Component
 from econ_envs.core.random import uniform
 
@@ -175,3 +176,22 @@ class Grid(Component):
         if self.position[agent, 0] >= 0:
             self.ids[self.position[agent, 0], self.position[agent, 1], OCCUPANT] = NOBODY
         self.position[agent, 0] = self.position[agent, 1] = -1
+
+    def _invariants(self) -> Invariants:
+        shape, ids = np.array([self.height, self.width]), self.ids
+        yield "Grid.kind must be land, a source or a landmark", self.kind < self.passable.shape[1]
+        yield "Grid.amount must be 0 on plain land", (self.kind != LAND) | (self.amount == 0)
+        is_slot = within(ids, FIRST_ID, FIRST_ID + self.agents.slots - 1)
+        yield f"Grid.ids must be 0, or a slot plus {FIRST_ID}", is_slot | (ids == NOBODY)
+        lowest = np.where(self.agents.active, 0, -1)[..., None]
+        yield "Grid.position must be on the map", within(self.position, lowest, shape - 1)
+        starts, ends = self.start_area[..., ::2], self.start_area[..., 1::2]
+        yield "Grid.start_area must be on the map", within(starts, 0, ends) & (ends <= shape)
+
+        is_source, count = within(self.kind, 1, self.collectibles), self.n_sources
+        listed = "Grid.sources and Grid.n_sources must list each source in Grid.kind once"
+        yield listed, (count == np.count_nonzero(is_source, axis=(1, 2))) & (count <= self.sources.shape[1])
+        in_use = np.arange(self.sources.shape[1]) < count[:, None]
+        yield listed, (self.sources < shape) | ~in_use[..., None]
+        is_source[np.nonzero(in_use)[0], *self.sources[in_use].T] = False
+        yield listed, ~is_source

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from econ_envs.compiler.cpu import Cpu
+from econ_envs.compiler.fingerprint import is_foreign
 from econ_envs.compiler.rule import is_rule
 from econ_envs.compiler.state import OneWorld
 from econ_envs.core.component import Component
 from econ_envs.core.economy import Economy, Scenario
 from econ_envs.core.engine import Engine
 from econ_envs.core.metrics import gather_agent_metrics, gather_metrics
+from econ_envs.core.review import review
 from econ_envs.core.settings import unknown
 from econ_envs.core.world import blaming
 
@@ -24,6 +26,7 @@ def rehearse(scenario: Scenario, economy: Economy) -> None:
     # A size unlike the number of slots, so that NumPy cannot broadcast one axis onto the other.
     n_worlds = 5 if sum(role.slots for role in economy.roles) == 3 else 3
     engine = Engine(scenario, economy, n_worlds, Cpu(threads=1))
+    review(engine.world.components)
     engine.clear(np.arange(n_worlds), seed=0, streams=None)
     _run_with_care(engine, engine.start_stages())
     engine.sample(engine.everywhere)
@@ -72,4 +75,4 @@ def _check_bounds(engine: Engine, stage: Any) -> None:
 
 
 def _is_foreign(component: Component) -> bool:
-    return not type(component).__module__.startswith("econ_envs.")
+    return is_foreign(type(component))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from econ_envs.compiler.rule import rule
+from econ_envs.compiler.state import Invariants
 from econ_envs.core.component import Component
 
 if TYPE_CHECKING:
@@ -47,6 +48,10 @@ class Rewards(Component):
             self.reward[i] = 0.0
             self.agents.left[i] = False
         self.reward[self.agents.slots] = 0.0
+
+    def _invariants(self) -> Invariants:
+        finite = np.isfinite(self.previous)
+        yield "Rewards.previous must be finite", (finite[:, :-1] | ~self.agents.active) & finite[:, -1:]
 
     def metrics(self) -> Mapping[str, np.ndarray]:
         agents = self.agents

@@ -44,7 +44,7 @@ class Storage:
         array = self._allocate(shape, dtype)
         if np.any(fill):
             array[...] = fill
-        self.state.append(_Stored("", array, fill, keep, in_state))
+        self.state.append(_Stored("", array, np.array(fill) if np.ndim(fill) else fill, keep, in_state))
         return array
 
     def add_buffer(self, shape: tuple[int, ...], dtype: Any) -> np.ndarray:

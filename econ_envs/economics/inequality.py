@@ -1,8 +1,11 @@
 """Inequality, and equal sharing."""
 
+import math
+
 import numpy as np
 
 from econ_envs.compiler.rule import rule
+from econ_envs.economics.brackets import ROUNDING
 
 
 @rule
@@ -25,11 +28,18 @@ def gini_of_sorted(wealth: np.ndarray, count: int) -> float:
     for i in range(count):
         total += wealth[i]
         spread += (2 * i - count + 1) * wealth[i]
-    return 0.0 if total <= 0 or count < 2 else min(1.0, max(0.0, spread / ((count - 1) * total)))
+    if not math.isfinite(total):
+        return math.nan
+    if total <= 0 or count < 2:
+        return 1.0 if spread > ROUNDING * count * (1 - total) else 0.0
+    return min(1.0, max(0.0, spread / ((count - 1) * total)))
 
 
 def gini(wealth: np.ndarray) -> float:
-    """0 when all have the same (or nothing), and 1 when one has everything."""
+    """0 when all have the same (or nothing), and 1 when one has everything.
+
+    Unequal wealth that debts cancel out, or outweigh, counts as 1. Wealth that is not finite gives NaN.
+    """
     return float(gini_of_sorted(np.sort(wealth), len(wealth)))
 
 

@@ -82,7 +82,7 @@ def _fill_bins(pairs: np.ndarray, top: float, inverse_income: bool, bins: np.nda
         if income < 0:
             total_weight += 1
             continue
-        if income > top:
+        if not income <= top:  # NaN too, which is no index
             k = BINS
             top_income += income
         else:

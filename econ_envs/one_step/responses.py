@@ -1,12 +1,12 @@
 """A worker's utility for every number of hours, the others' hours given, and the best of those."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from econ_envs.compiler.cache import cached_jit
-from econ_envs.compiler.rule import fingerprint, rule
+from econ_envs.compiler.rule import rule
 from econ_envs.components.labor import MAX_HOURS
 from econ_envs.economics.brackets import ROUNDING, tax_due
 from econ_envs.economics.inequality import common_level
@@ -28,10 +28,7 @@ class Terms(NamedTuple):
     labor_cost: float
 
 
-def _compiled(function: Callable[..., Any]) -> Any:
-    """Numba names its cache after the function, so the name sums up the formulas that it calls."""
-    function.__qualname__ += f"_{fingerprint(function)}"
-    return cached_jit(function, error_model="numpy")
+_compiled = partial(cached_jit, error_model="numpy")
 
 
 @rule

@@ -59,7 +59,7 @@ def test_what_changes_the_future_changes_the_state(scenario, settings):
         return seen
 
     expected, hidden = future(), []
-    for name in saved.keys() - LUCK - {"Grid.sources", "Grid.n_sources"}:  # those two follow from the map
+    for name in saved.keys() - LUCK - {"settings", "Grid.sources", "Grid.n_sources"}:  # the map gives those
         changed = ~saved[name] if saved[name].dtype == bool else np.nan_to_num(saved[name]) + 1
         if name not in {field.name for field in batch.state_fields()}:
             batch.restore(saved | {name: changed})

@@ -7,6 +7,7 @@ import numpy as np
 
 from econ_envs.compiler.rows import copy
 from econ_envs.compiler.rule import rule
+from econ_envs.compiler.state import Invariants, within
 from econ_envs.components.levy import Levy
 from econ_envs.components.tax.records import TaxRecords
 from econ_envs.components.tax.settings import TaxSettings
@@ -180,6 +181,11 @@ class IncomeTax(Levy):
             self.marginal[i] = self.each_marginal[i] = marginal_rate(income, self.cutoffs, self.rates)
             self.each_last_income[i] = records.income[i] / period
             self.each_last_marginal[i] = records.marginal_rate[i]
+
+    def _invariants(self) -> Invariants:
+        yield f"{self.name}.day must be from 1 to {self.period}", within(self.day, 1, self.period)
+        counted = within(self.records.n_sorted, 0, self.agents.slots)
+        yield f"{self.name}.records.n_sorted must be from 0 to the number of slots", counted
 
     def metrics(self) -> Mapping[str, np.ndarray]:
         in_force = {f"tax_rate_{bracket}": rates for bracket, rates in enumerate(self.rates.T)}
