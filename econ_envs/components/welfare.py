@@ -93,8 +93,6 @@ class Welfare(Component):
                 count += 1
         sort(self.wealth, count)
         self.equality, self.productivity = 1 - gini_of_sorted(self.wealth, count), total
-        if total <= 0 and count > 0 and self.wealth[0] < self.wealth[count - 1]:
-            self.equality = 0.0  # its limit as debts bring the total down to 0
 
     @rule
     def value(self, function: int, mix: float) -> float:

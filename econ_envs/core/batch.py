@@ -300,13 +300,14 @@ class Batch:
             "options": options,
             "saved": saved,
             "started": self._started,
+            "torn": self._torn,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Batch.__init__(self, *state["arguments"], **state["options"])
         with self._backend.on_host(write=True):
             self._world.storage.restore(state["saved"])
-        self._started = state["started"]
+        self._started, self._torn = state["started"], state.get("torn")
         if self._started:
             self.observe()
 

@@ -19,6 +19,7 @@ SETTINGS = "settings"
 """The key of (worlds, settings, 2): a hash of each setting's name, then of its value."""
 # They shape observations and actions, but not what happens in a world.
 _PRESENTATION = ("observation", "observation_scaling", "vision", "multi_action", "planner_multi_action")
+_EXEMPT = (*_PRESENTATION, "max_cycles")  # an episode's length is state, which a snapshot brings along
 
 
 class Snapshots:
@@ -50,7 +51,7 @@ class Snapshots:
     @cached_property
     def _settings(self) -> dict[str, Any]:
         found = _flattened(self._world.scenario, "")
-        return {name: value for name, value in found if name.partition(".")[0] not in _PRESENTATION}
+        return {name: value for name, value in found if name.partition(".")[0] not in _EXEMPT}
 
     @cached_property
     def _hashes(self) -> np.ndarray:
@@ -97,9 +98,18 @@ class Snapshots:
 def _flattened(settings: BaseModel, prefix: str) -> Iterator[tuple[str, Any]]:
     for name, field in type(settings).model_fields.items():
         if not field.exclude:
-            yield prefix + name, (value := getattr(settings, name))
+            value = getattr(settings, name)
+            yield prefix + name, _stored_name(settings, name) if callable(value) else value
             if isinstance(value, BaseModel):
                 yield from _flattened(value, f"{prefix}{name}.")
+
+
+def _stored_name(settings: BaseModel, name: str) -> Any:
+    """A function's name in stored settings, with the digest of its values but not that of its code."""
+    try:
+        return "#".join(str(settings.model_dump(mode="json", include={name})[name]).split("#")[:2])
+    except ValueError:  # it cannot be stored
+        return getattr(settings, name)
 
 
 def _canonical(value: Any, *, nested: bool = False) -> Any:

@@ -7,10 +7,7 @@ from econ_envs.compiler.rule import rule
 
 @rule
 def isoelastic(coin: float, eta: float) -> float:
-    """A power of a debt is no number, so below 0 each coin owed costs 1."""
-    if eta == 1:
-        return math.log(max(1.0, coin))
-    return coin - 1 / (1 - eta) if coin < 0 else (coin ** (1 - eta) - 1) / (1 - eta)
+    return math.log(max(1.0, coin)) if eta == 1 else (coin ** (1 - eta) - 1) / (1 - eta)
 
 
 @rule

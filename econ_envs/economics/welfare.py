@@ -7,12 +7,7 @@ from econ_envs.compiler.rule import rule
 
 @rule
 def equality_times_productivity(equality: float, mean_wealth: float, mix: float) -> float:
-    """`mix` runs from 0 (equality counts in full) to 1 (only wealth counts).
-
-    A negative mean counts in full, or inequality would make debt look smaller.
-    """
-    if mean_wealth < 0:
-        return mean_wealth
+    """`mix` runs from 0 (equality counts in full) to 1 (only wealth counts)."""
     return ((1 - mix) * equality + mix) * mean_wealth
 
 
