@@ -1,5 +1,6 @@
 """A trial run of users' components, so that their faults show when the scenario is built."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -18,6 +19,8 @@ from econ_envs.core.review import review
 from econ_envs.core.settings import unknown
 from econ_envs.core.world import blaming
 
+_SCORES = ("agents.utility", "agents.welfare")
+
 
 def rehearse(scenario: Scenario, economy: Economy) -> None:
     """Reset and step a few spare worlds, if any component comes from outside this package."""
@@ -33,6 +36,7 @@ def rehearse(scenario: Scenario, economy: Economy) -> None:
     for actions in engine.actions.values():
         actions.given = actions.sampled
     _run_with_care(engine, engine.step_stages() + engine.hooks("measure"))
+    _warn_of_double_counting(engine)
     gather_metrics(engine)
     gather_agent_metrics(engine)
 
@@ -47,6 +51,23 @@ def _run_with_care(engine: Engine, stages: list[Any]) -> None:
         else:
             with _watching(engine, stage.__self__):
                 run(engine.everywhere)
+
+
+def _warn_of_double_counting(engine: Engine) -> None:
+    """A `score` that runs twice in a step must leave the same state each time."""
+    stages, storage = engine.step_stages(), engine.world.storage
+    for score in engine.hooks("score"):
+        if _is_foreign(score.__self__) and stages.count(score) > 1:
+            run, before = engine.program([score]), storage.snapshot()
+            run(engine.everywhere)
+            for name, after in storage.snapshot().items():
+                if name not in _SCORES and after.tobytes() != before[name].tobytes():
+                    warnings.warn(
+                        f"component {score.__self__.name}: its score changes {name} each time, and runs "
+                        "twice in a step, as the welfare function weighs utilities. Move that to its step",
+                        stacklevel=2,
+                    )
+            storage.restore(before)
 
 
 @contextmanager

@@ -32,6 +32,7 @@ def mean_utility(wealth, utility, present):
     return utility.mean(axis=1)
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("function", ["inverse_income_utility", mean_utility])
 @pytest.mark.parametrize(
     ("later", "reward"),

@@ -173,6 +173,17 @@ def test_a_doubtful_numpy_hook_gets_a_warning(hooks, doubt):
         batch_of(component(compiled=False, **hooks), Utility(), Welfare())
 
 
+def test_a_score_that_would_count_twice_gets_a_warning():
+    def paying():
+        return component(compiled=False, score=lambda self: self.agents.transfer(..., 1.0))
+
+    with pytest.warns(UserWarning, match=r"Mine: its score changes agents\..* twice"):
+        batch_of(Utility(), Welfare({"function": "inverse_income_utility"}), paying())
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        batch_of(Utility(), Welfare(), paying())
+
+
 def test_a_rule_that_never_runs_gets_a_warning():
     with pytest.warns(UserWarning, match="its update never runs"):
         batch_of(component(compiled=True, update=lambda self: None))
