@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -75,12 +76,24 @@ def _watching(engine: Engine, component: Component) -> Iterator[None]:
     """Refuse what NumPy code stores where no reset, snapshot or rule would find it."""
     shared = {"agents": component.agents, "clock": component.clock}
     known = {name: set(vars(state)) for name, state in shared.items()}
+    numbers = _numbers(component)
     yield
+    for name, _ in sorted(_numbers(component).items() - numbers.items()):
+        warnings.warn(
+            f"component {component.name}: its {name} is a plain number that a hook changes. All worlds share "
+            "it, and no reset, snapshot or rule sees the change. Declare it with world.array()",
+            stacklevel=2,
+        )
     with blaming(component):
         engine.world.check_arrays(component)
         for name, state in shared.items():
             for stray in sorted(vars(state).keys() - known[name]):
                 raise ValueError(f"it assigns to {name}.{stray}: {unknown('array', stray, known[name])}")
+
+
+def _numbers(component: Component) -> dict[str, str]:
+    """As text, by which NaN equals itself."""
+    return {name: repr(value) for name, value in vars(component).items() if isinstance(value, Number)}
 
 
 def _check_bounds(engine: Engine, stage: Any) -> None:

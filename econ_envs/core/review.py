@@ -13,6 +13,7 @@ import numpy as np
 
 from econ_envs.compiler.fingerprint import Reach, is_foreign
 from econ_envs.compiler.rule import is_rule
+from econ_envs.compiler.state import is_checked
 from econ_envs.compiler.view import view_type
 from econ_envs.core.component import Component, hooks
 
@@ -29,6 +30,7 @@ def review(components: Sequence[Component]) -> None:
             _require_no_arguments(component)
             for doubt in (
                 *_unseeded(component),
+                *_unchecked(component),
                 *_never_run(type(component), named),
                 *_overwritten(component, components[place + 1 :]),
             ):
@@ -89,6 +91,20 @@ def _outside_values(function: FunctionType, code: CodeType) -> Iterator[tuple[An
             value = scope.get(step.argval) if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF") else None
             if isinstance(step.argval, CodeType):
                 yield from _outside_values(function, step.argval)
+
+
+def _unchecked(component: Component) -> Iterator[str]:
+    """Indices that Numba does not check, although the rule that leads to them asks it to."""
+    reached = Reach(*view_type(component).all_rules()).functions if is_checked(component) else []
+    checked = [f.py_func for f in reached if getattr(f, "targetoptions", {}).get("boundscheck")]
+    for function in reached:
+        if isinstance(function, FunctionType) and is_foreign(function):
+            steps = list(dis.get_instructions(function))
+            if any(step.opname.endswith("_SUBSCR") for step in steps):
+                if not (is_rule(function) or function in checked):
+                    yield f"its helper {function.__name__} checks no indices. Mark it @rule instead"
+                if any((step.opname, step.argval) == ("LOAD_ATTR", "flat") for step in steps):
+                    yield f"its {function.__name__} uses .flat, whose indices are never checked"
 
 
 def _never_run(kind: type, named: dict[str, None]) -> Iterator[str]:

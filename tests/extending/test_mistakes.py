@@ -4,6 +4,7 @@ import copy
 import random
 import warnings
 
+import numba.extending
 import numpy as np
 import pytest
 from numpy.random import normal
@@ -160,6 +161,7 @@ def test_a_rule_that_escapes_the_seed_is_refused(step):
         ({"step": lambda self: np.random.default_rng().random()}, "step uses random numbers"),
         ({"step": lambda self: [noise() for _ in "ab"]}, "step uses random numbers"),
         ({"setup": lambda self, world: setattr(self, "rng", random.Random(0))}, "rng uses random numbers"),
+        ({"step": lambda self: setattr(self, "day", int(self.clock.time[0]))}, "day is a plain number"),
         ({"metric": lambda self: {}}, "metric never runs.*'metrics'"),
         ({"Step": lambda self: None}, "Step never runs.*'step'"),
         ({"on_reset": lambda self, worlds: None}, "on_reset never runs.*'reset'"),
@@ -182,6 +184,45 @@ def test_a_score_that_would_count_twice_gets_a_warning():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         batch_of(Utility(), Welfare(), paying())
+
+
+@numba.njit
+def first(row):
+    return row[0]
+
+
+@numba.extending.register_jitable
+def second(row):
+    return row[1]
+
+
+@pytest.mark.parametrize(
+    ("step", "doubt"),
+    [
+        (lambda self: self.agents.transfer(0, first(self.agents.coin)), "helper first checks no indices"),
+        (lambda self: self.agents.transfer(0, second(self.agents.coin)), "helper second checks no indices"),
+        (lambda self: self.agents.transfer(0, self.agents.coin.flat[0]), "step uses .flat"),
+    ],
+)
+def test_indices_that_cannot_be_checked_get_a_warning(step, doubt):
+    with pytest.warns(UserWarning, match=f"component Mine: its {doubt}"):
+        batch_of(component(compiled=True, step=step))
+
+
+@numba.njit(boundscheck=True)
+def careful_item(row, index):
+    return row[index]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_helper_with_checks_of_its_own_raises_and_needs_no_warning():
+    def step(self):
+        self.agents.transfer(0, careful_item(self.agents.coin, self.clock.time))
+
+    batch = batch_of(component(compiled=True, step=step))
+    batch.step({})
+    with pytest.raises(IndexError, match="Mine: its step"):
+        batch.step({})
 
 
 def test_a_rule_that_never_runs_gets_a_warning():
