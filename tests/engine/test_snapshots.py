@@ -160,7 +160,7 @@ def test_an_edit_that_is_accepted_never_reaches_another_world(scenario, settings
     def future(snapshot):
         batch.restore(snapshot)
         for _ in range(12):
-            if not batch.done.all():
+            if not batch.done[1]:
                 play(batch, 1)
         with np.errstate(all="ignore"):
             batch.metrics()
