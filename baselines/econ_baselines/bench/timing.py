@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 
 import econ_envs
-from econ_envs.adapters._cast import random_action
+from econ_envs.adapters._partners import random_action
 
 DEFAULT = "gather_trade_build_v0"
 MIN_ROUNDS = 3
