@@ -10,7 +10,7 @@ from pydantic import Field
 from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
 from econ_envs.core.grid import LAND
-from econ_envs.core.settings import Settings
+from econ_envs.core.settings import Reasons, Settings
 from econ_envs.core.world import World
 from econ_envs.economics.skills import lognormal, lomax, pay_multiplier
 
@@ -30,6 +30,10 @@ class BuildSettings(Settings):
     """The goods that one building uses up."""
     landmark: str = "House"
     """What gets built. A private landmark belongs to its builder."""
+
+    def without_effect(self) -> Reasons:
+        if self.skills == "none" and self.max_multiplier != 1:
+            yield "max_multiplier", "with no skills, all builders get the same pay"
 
 
 class Build(Component):

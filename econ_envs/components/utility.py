@@ -10,7 +10,7 @@ from pydantic import Field
 from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
 from econ_envs.core.rewards import Rewards
-from econ_envs.core.settings import Settings
+from econ_envs.core.settings import Reasons, Settings
 from econ_envs.core.world import World
 from econ_envs.economics.brackets import ROUNDING
 from econ_envs.economics.utility import coin_minus_labor_cost, isoelastic_utility
@@ -29,6 +29,14 @@ class UtilitySettings(Settings):
     """If above 0, labour costs only the share `1 - exp(-n / warmup)`."""
     warmup_method: Literal["decay", "auto"] = "decay"
     """`n` counts finished episodes ("decay"), or steps with a positive mean reward ("auto")."""
+
+    def without_effect(self) -> Reasons:
+        if self.function == "isoelastic":
+            yield "labor_exponent", "isoelastic utility is linear in labour (see the utility's `function`)"
+        else:
+            yield "eta", "this utility is linear in coin (see its `function`)"
+        if self.warmup == 0:
+            yield "warmup_method", "there is no warm-up"
 
 
 class Utility(Component):

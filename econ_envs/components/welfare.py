@@ -9,7 +9,7 @@ from pydantic import Field, field_serializer, field_validator, model_validator
 from econ_envs.compiler.rule import rule
 from econ_envs.core._given import Given
 from econ_envs.core.component import Component
-from econ_envs.core.settings import Settings
+from econ_envs.core.settings import Reasons, Settings
 from econ_envs.core.world import World
 from econ_envs.economics.inequality import gini_of_sorted, sort
 from econ_envs.economics.welfare import equality_times_productivity, inverse_weighted_mean
@@ -31,7 +31,8 @@ class WelfareSettings(Settings):
     mix: float = Field(default=0, ge=0, le=1)
     """Equality is replaced by `(1 - mix) * equality + mix`."""
     weights: Literal["wealth", "production", "skill"] = "wealth"
-    """The inverse-income weights are 1 over this: wealth, income before tax, or skill (which is fixed)."""
+    """The inverse-income weights are 1 over this: wealth, income before tax, or skill (which is fixed).
+    They count in the inverse-income metrics under any function."""
 
     @model_validator(mode="before")
     @classmethod
@@ -44,6 +45,10 @@ class WelfareSettings(Settings):
         if callable(self.function) and name in _given.add(self.function):
             changes = {**changes, "function": _given.find(name, preferred=self.function)}
         return super().changed_by(changes)
+
+    def without_effect(self) -> Reasons:
+        if self.function != _BUILT_IN[_PRODUCT]:
+            yield "mix", "the welfare function is not equality times productivity"
 
     @field_validator("function")
     @classmethod

@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import Field, field_validator
 
 from econ_envs.core.component import Component, find_component
-from econ_envs.core.settings import RootSettings, Settings, unknown
+from econ_envs.core.settings import Reasons, RootSettings, Settings, unknown
 
 PLANNER = "planner"
 MAX_AGENTS = 20_000
@@ -143,6 +143,13 @@ class Scenario(RootSettings):
         for name in names:
             find_component(name)
         return names
+
+    def without_effect(self) -> Reasons:
+        for name, vision in self:
+            if isinstance(vision, VisionSettings) and self.observation == "compact":
+                yield (f"{name}.whole_map", f"{name}.planner_sees_map"), "compact observations hold no map"
+            elif isinstance(vision, VisionSettings) and vision.whole_map:
+                yield f"{name}.radius", "agents see the whole map"
 
     def economy(self) -> Economy:
         raise NotImplementedError(f"{type(self).__name__} must define economy()")

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from functools import reduce
 from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -19,6 +18,7 @@ __all__ = [
     "RootSettings",
     "Settings",
     "dropping_unused",
+    "keeping_unused",
     "read_bytes",
     "read_mapping",
     "unknown",
@@ -27,6 +27,7 @@ __all__ = [
 Reasons = Iterator[tuple[str | tuple[str, ...], str]]
 """Pairs of a setting's name, or several names, and the reason why it has no effect."""
 
+_Report = Callable[[str, Any, str], None]  # of a setting without effect: its name, value and reason
 _NUMBERS = (int, float, int | None, float | None)
 
 
@@ -86,7 +87,8 @@ class Settings(BaseModel):
         """Yield the settings that have no effect, given the others, each with the reason.
 
         A name may be dotted, and that of a nested settings object stands for all within it. The
-        `RootSettings` that holds these refuses any value for them but the default.
+        `RootSettings` that holds these refuses any value for them but the default. Enclosing
+        settings have the last word: with an empty reason, they keep a setting that they themselves use.
         """
         yield from ()
 
@@ -99,7 +101,8 @@ class RootSettings(Settings):
 
     @model_validator(mode="after")
     def _check_effects(self) -> Self:
-        vars(self).update(_unused(self, None, {}, ""))
+        if report := _on_unused.get():
+            vars(self).update(_unused(self, None, {}, "", report))
         return self
 
     def with_changes(self, /, **changes: Any) -> Self:
@@ -107,10 +110,13 @@ class RootSettings(Settings):
         report = _on_unused.get()
 
         def report_if_new(name: str, value: Any, reason: str) -> None:
-            if value != reduce(lambda part, key: getattr(part, key, None), name.split("."), self):
+            before: Any = self
+            for key in name.split("."):
+                before = getattr(before, key, None)
+            if report and value != before:
                 report(name, value, reason)
 
-        with _handling_unused(report_if_new):
+        with _handling_unused(report and report_if_new):
             return type(self)(**self.changed_by(changes))
 
 
@@ -130,6 +136,11 @@ def dropping_unused(*, warn: bool = True, refuse: Collection[str] = ()) -> Abstr
     return _handling_unused(handle)
 
 
+def keeping_unused() -> AbstractContextManager[None]:
+    """A context in which a setting without effect is kept, for settings from which others are derived."""
+    return _handling_unused(None)
+
+
 def _refuse(name: str, value: Any, reason: str) -> None:
     raise ValueError(f"{name}={value!r:.60} has no effect: {reason}")
 
@@ -138,11 +149,11 @@ def _warn(name: str, value: Any, reason: str) -> None:
     warnings.warn(f"{name}={value!r:.60} has no effect, and is left out: {reason}", stacklevel=2)
 
 
-_on_unused: ContextVar[Callable[[str, Any, str], None]] = ContextVar("on_unused", default=_refuse)
+_on_unused: ContextVar[_Report | None] = ContextVar("on_unused", default=_refuse)
 
 
 @contextmanager
-def _handling_unused(handler: Callable[[str, Any, str], None]) -> Iterator[None]:
+def _handling_unused(handler: _Report | None) -> Iterator[None]:
     token = _on_unused.set(handler)
     try:
         yield
@@ -150,7 +161,9 @@ def _handling_unused(handler: Callable[[str, Any, str], None]) -> Iterator[None]
         _on_unused.reset(token)
 
 
-def _unused(settings: Settings, defaults: Any, reasons: Mapping[str, str], prefix: str) -> dict[str, Any]:
+def _unused(
+    settings: Settings, defaults: Any, reasons: Mapping[str, str], prefix: str, report: _Report
+) -> dict[str, Any]:
     """Report each setting that is changed to no effect, and return the values that undo those changes.
 
     `defaults` is the default of `settings` in the enclosing ones, and `reasons` are theirs, by dotted name.
@@ -166,10 +179,11 @@ def _unused(settings: Settings, defaults: Any, reasons: Mapping[str, str], prefi
         usual = getattr(defaults, name) if type(defaults) is type(settings) else own
         reason = next((why for start, why in reasons.items() if f"{path}.".startswith(f"{start}.")), None)
         if isinstance(value, Settings) and (reason is None or type(usual) is type(value)):
-            if within := _unused(value, usual, reasons, f"{path}."):
+            if within := _unused(value, usual, reasons, f"{path}.", report):
                 undone[name] = value.model_copy(update=within)
-        elif reason and value not in (usual, own) and not type(settings).model_fields[name].is_required():
-            _on_unused.get()(path, value, reason)
+        elif reason and value != usual and not type(settings).model_fields[name].is_required():
+            if name in settings.model_fields_set:
+                report(path, value, reason)
             undone[name] = usual
     return undone
 

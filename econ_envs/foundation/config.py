@@ -1,11 +1,11 @@
 """Foundation's environment configs, turned into our settings."""
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
-
-from pydantic import TypeAdapter
 
 from econ_envs.adapters.parallel import ParallelEconomy
 from econ_envs.components import (
@@ -22,9 +22,10 @@ from econ_envs.components import (
 )
 from econ_envs.core.economy import Scenario, VisionSettings
 from econ_envs.core.files import read_mapping
-from econ_envs.core.settings import unknown
+from econ_envs.core.settings import _handling_unused, keeping_unused, unknown
 from econ_envs.foundation import keys
-from econ_envs.foundation.keys import require_known, translate
+from econ_envs.foundation._passed_over import passed_over
+from econ_envs.foundation.keys import _flag, require_known, translate
 from econ_envs.foundation.maps import LAYOUT_KEYS, layout_for
 from econ_envs.layouts import Layout
 from econ_envs.scenarios.gather_trade_build import GatherTradeBuild
@@ -40,6 +41,10 @@ _RULES = {
     "PeriodicBracketTax": "tax",
     "WealthRedistribution": "redistribution",
 }
+_ENV_KEYS = {
+    *chain(keys.STRUCTURE, keys.GRIDWORLD, keys.VISION, keys.UTILITY, keys.ONE_STEP_UTILITY, keys.WELFARE),
+    *chain(keys.FILE_REGROWTH, ["fixed_four_skill_and_loc"], *keys.GROWTH.values(), *LAYOUT_KEYS.values()),
+}
 
 
 def from_foundation(config: Config, *, render_mode: str | None = None, **changes: Any) -> ParallelEconomy:
@@ -49,18 +54,25 @@ def from_foundation(config: Config, *, render_mode: str | None = None, **changes
     `observation="flat"`. The config's `seed` is that of the first reset, unless it is given another.
     """
     given, folder = _read(config)
-    return ParallelEconomy(
-        settings_for(given, folder), render_mode=render_mode, seed=given.get("seed"), **changes
-    )
+    settings = _in_effect(_as_written(given, folder), given, changes)
+    return ParallelEconomy(settings, render_mode=render_mode, seed=given.get("seed"))
 
 
 def settings_from_foundation(config: Config) -> Scenario:
     """The settings for a config of Foundation, which `make_batch` takes in place of a name."""
-    return settings_for(*_read(config))
+    given, folder = _read(config)
+    if given.get("seed") is not None:
+        _warn("seed", given["seed"], "settings hold no seed, so give it to make_batch")
+    return _in_effect(_as_written(given, folder), given, {})
 
 
 def settings_for(config: Mapping[str, Any], folder: Path, layout: Layout | None = None) -> Scenario:
     """A `layout` replaces the config's map and starts. Otherwise map files are looked for in `folder`."""
+    return _as_written(config, folder, layout).with_changes()
+
+
+def _as_written(config: Mapping[str, Any], folder: Path, layout: Layout | None = None) -> Scenario:
+    """Settings that still hold what has no effect."""
     for required in ("scenario_name", "components", "n_agents"):
         if config.get(required) is None:
             misspelt = [name for name in config if name != required and str(name)[:5] == required[:5]]
@@ -69,10 +81,26 @@ def settings_for(config: Mapping[str, Any], folder: Path, layout: Layout | None 
             )
     name, components = config["scenario_name"], _components(config["components"])
     if name == ONE_STEP:
-        return _one_step(config, components)
+        with keeping_unused():
+            return _one_step(config, components)
     if not isinstance(name, str) or name not in _SCENARIOS:
         raise ValueError(unknown("scenario_name", name, [*_SCENARIOS, ONE_STEP]))
-    return _gridworld(_SCENARIOS[name], config, components, folder, layout)
+    with keeping_unused():
+        return _gridworld(_SCENARIOS[name], config, components, folder, layout)
+
+
+def _in_effect(written: Scenario, config: Mapping[str, Any], changes: Mapping[str, Any]) -> Scenario:
+    """Configs list keys that Foundation too passes over, so those get a warning, and no refusal."""
+    settings, reasons = written.with_changes(**changes), {}
+    with _handling_unused(lambda name, _, reason: reasons.update({name: reason})):
+        type(written)(**written.changed_by(changes))
+    for key, value, reason in passed_over(config, _components(config["components"]), reasons):
+        _warn(key, value, reason, stacklevel=4)
+    return settings
+
+
+def _warn(key: str, value: Any, reason: str, stacklevel: int = 3) -> None:
+    warnings.warn(f"the config's {key}={value!r:.60} has no effect: {reason}", stacklevel=stacklevel)
 
 
 def _read(config: Config) -> tuple[Mapping[str, Any], Path]:
@@ -81,7 +109,17 @@ def _read(config: Config) -> tuple[Mapping[str, Any], Path]:
     given, folder = (
         (config, Path()) if isinstance(config, Mapping) else (read_mapping(config), Path(config).parent)
     )
-    return given["env"] if isinstance(given.get("env"), Mapping) else given, folder
+    if "env" not in given:
+        return given, folder
+    if not isinstance(env := given["env"], Mapping):
+        found = {list: "a list (in YAML, take out the dashes before its keys)", type(None): "empty"}
+        raise ValueError(
+            f"the config's env should hold names with values, but is {found.get(type(env), repr(env)[:60])}"
+        )
+    for key in given:
+        if key in _ENV_KEYS:
+            _warn(key, given[key], "it stands outside `env`", stacklevel=4)
+    return env, folder
 
 
 def _components(entries: Any) -> dict[str, dict[str, Any]]:
@@ -183,10 +221,3 @@ def _tax(given: dict[str, Any]) -> TaxSettings:
         saez = given.get("tax_model") == "saez"  # whose memory carries on, with every rate at 0
         unused |= {"rate_min": 0, "rate_max": 0} if saez else {"model": "none", "rates": None}
     return translate(TaxSettings, keys.TAX, given, saez=translate(SaezSettings, keys.SAEZ, given), **unused)
-
-
-def _flag(given: Mapping[str, Any], name: str) -> bool:
-    try:
-        return TypeAdapter(bool).validate_python(given.get(name, False))
-    except ValueError:
-        raise ValueError(f"{name} must be true or false, not {given[name]!r}") from None

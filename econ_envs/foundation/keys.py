@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar
 
+from pydantic import TypeAdapter
+
 from econ_envs.core.settings import Settings, unknown
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
@@ -46,6 +48,13 @@ def require_known(where: str, given: Mapping[str, Any], *known: Any) -> None:
     for name in given:
         if name not in names:
             raise ValueError(unknown(f"key of {where}", name, names))
+
+
+def _flag(given: Mapping[str, Any], name: str) -> bool:
+    try:
+        return TypeAdapter(bool).validate_python(given.get(name, False))
+    except ValueError:
+        raise ValueError(f"{name} must be true or false, not {given[name]!r}") from None
 
 
 def _same(*names: str) -> dict[str, Key]:

@@ -10,8 +10,16 @@ from econ_envs.components.harvest_fee import HarvestFee
 from econ_envs.components.quota import Quota
 from econ_envs.components.stock import Stock, StockSettings
 from econ_envs.core.economy import MAX_AGENTS, Economy, Role, Scenario, VisionSettings
+from econ_envs.core.settings import Reasons
 from econ_envs.layouts import AnyLayout, MapLayout
-from econ_envs.scenarios.parts import WATER, WOOD, or_planner, room_for_sources
+from econ_envs.scenarios.parts import (
+    WATER,
+    WOOD,
+    _has_only_rules_of,
+    _overridden,
+    or_planner,
+    room_for_sources,
+)
 
 Fee = Annotated[float, Field(ge=0, le=1)]
 
@@ -36,6 +44,12 @@ class Commons(Scenario):
     stock: StockSettings = StockSettings()
     utility: UtilitySettings = UtilitySettings()
     welfare: WelfareSettings = WelfareSettings()
+
+    def without_effect(self) -> Reasons:
+        yield from super().without_effect()
+        if _has_only_rules_of(Commons, self):
+            yield from _overridden("stock", self.stock, WOOD)
+            yield "layout.top_ranks", "workers start on random cells"
 
     def economy(self) -> Economy:
         height, width = self.layout.terrain().shape

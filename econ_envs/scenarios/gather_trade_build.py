@@ -32,8 +32,17 @@ from econ_envs.components import (
 from econ_envs.components.ranked_start import Area
 from econ_envs.core.component import Component
 from econ_envs.core.economy import MAX_AGENTS, Economy, Landmark, Role, Scenario, VisionSettings
+from econ_envs.core.settings import Reasons
 from econ_envs.layouts import AnyLayout, MapLayout, SplitLayout
-from econ_envs.scenarios.parts import SPARE_SOURCES, STONE, WATER, WOOD, room_for_sources
+from econ_envs.scenarios.parts import (
+    SPARE_SOURCES,
+    STONE,
+    WATER,
+    WOOD,
+    _has_only_rules_of,
+    _overridden,
+    room_for_sources,
+)
 from econ_envs.scenarios.starts import corner_starts, split_starts
 
 HOUSE = Landmark("House", "private")
@@ -86,6 +95,17 @@ class GatherTradeBuild(Scenario):
         if (split or self.start == "corners") and not self._has_pareto_pay:
             raise ValueError("ranked starts need the build rule, with pareto skills")
         return self
+
+    def without_effect(self) -> Reasons:
+        yield from super().without_effect()
+        if self.max_arrivals == 0 and self.max_workers != self.n_workers:
+            yield "max_workers", "nobody can be added, as max_arrivals is 0"
+        if not self.layout.is_fixed:
+            yield "spare_sources", "on a generated map, any cell may be a source"
+        if _has_only_rules_of(GatherTradeBuild, self):
+            yield from _overridden("regrowth", self.regrowth, STONE, WOOD)
+            if not (self.tax or self.wealth_tax):
+                yield "government.return_surplus", "there is no tax to make a surplus"
 
     def economy(self) -> Economy:
         terrain = self.layout.terrain()

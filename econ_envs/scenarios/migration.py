@@ -27,9 +27,18 @@ from econ_envs.components.forage import Forage
 from econ_envs.components.foreign_trade import ForeignTrade, ForeignTradeSettings
 from econ_envs.components.headcount import Headcount
 from econ_envs.core.economy import MAX_AGENTS, Economy, Role, Scenario, VisionSettings
-from econ_envs.core.settings import Settings
+from econ_envs.core.settings import Reasons, Settings
 from econ_envs.layouts import AnyLayout, MapLayout
-from econ_envs.scenarios.parts import SOLD_HOUSE, STONE, WATER, WOOD, or_planner, room_for_sources
+from econ_envs.scenarios.parts import (
+    SOLD_HOUSE,
+    STONE,
+    WATER,
+    WOOD,
+    _has_only_rules_of,
+    _overridden,
+    or_planner,
+    room_for_sources,
+)
 
 GATHERER, BUILDER, TRADER = "gatherer", "builder", "trader"
 Places = Annotated[int, Field(ge=0, le=MAX_AGENTS)]
@@ -87,6 +96,12 @@ class Migration(Scenario):
     regrowth: RegrowthSettings = RegrowthSettings(probability=0.02)
     utility: UtilitySettings = UtilitySettings()
     welfare: WelfareSettings = WelfareSettings()
+
+    def without_effect(self) -> Reasons:
+        yield from super().without_effect()
+        if _has_only_rules_of(Migration, self):
+            yield from _overridden("regrowth", self.regrowth, STONE, WOOD)
+            yield "layout.top_ranks", "agents start on random cells"
 
     def economy(self) -> Economy:
         roles = {GATHERER: self.gatherers, BUILDER: self.builders, TRADER: self.traders}

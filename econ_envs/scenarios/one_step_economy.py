@@ -18,6 +18,7 @@ from econ_envs.components import (
 )
 from econ_envs.core.component import Component
 from econ_envs.core.economy import MAX_AGENTS, Economy, Role, Scenario
+from econ_envs.core.settings import Reasons
 from econ_envs.core.world import World
 
 STEPS = 2
@@ -48,8 +49,10 @@ class _Outcome(Component):
 
 
 class OneStepEconomy(Scenario):
-    """An episode is always two steps, whatever `max_cycles` says, and ends as a true ending."""
+    """An episode is always two steps, and ends as a true ending."""
 
+    max_cycles: int = Field(default=1000, ge=1, le=10**9)
+    """An episode is always 2 steps, so only 2 and this default are accepted."""
     n_workers: int = Field(default=100, ge=2, le=MAX_AGENTS)
     """Workers, whose skill rises with their number."""
     labor: LaborSettings = LaborSettings()
@@ -64,6 +67,11 @@ class OneStepEconomy(Scenario):
         if tax and "period" in tax.model_fields_set and tax.period != STEPS:
             raise ValueError(f"period must be {STEPS} in the one-step economy, not {tax.period}")
         return tax and tax.model_copy(update={"period": STEPS})
+
+    def without_effect(self) -> Reasons:
+        yield from super().without_effect()
+        if self.max_cycles != STEPS and type(self).episode_length is OneStepEconomy.episode_length:
+            yield "max_cycles", f"an episode of the one-step economy is always {STEPS} steps"
 
     def episode_length(self) -> int:
         return STEPS

@@ -1,4 +1,4 @@
-"""What the gridworlds share."""
+"""What the scenarios share."""
 
 from contextlib import suppress
 from typing import Any
@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError, WrapValidator
 
-from econ_envs.core.economy import Good, Landmark
+from econ_envs.components import Growth, RegrowthSettings
+from econ_envs.core.economy import Good, Landmark, Scenario
+from econ_envs.core.settings import Reasons
 from econ_envs.layouts import Layout
 
 SPARE_SOURCES = 32  # room for those that users place during an episode
@@ -22,6 +24,18 @@ def room_for_sources(layout: Layout, *goods: Good, spare: int = SPARE_SOURCES) -
     if not layout.is_fixed:
         return None
     return int(np.isin(layout.terrain(), [str(good.symbol) for good in goods]).sum()) + spare
+
+
+def _has_only_rules_of(kind: type[Scenario], settings: Scenario) -> bool:
+    """If not, a user's goods and components may give a setting an effect that it lacks in `kind`."""
+    return type(settings).economy is kind.economy and not settings.extra_components
+
+
+def _overridden(name: str, regrowth: RegrowthSettings, *goods: Good) -> Reasons:
+    """The settings of regrowth for which each of the goods has a value of its own."""
+    for key in Growth.model_fields:
+        if all(getattr(regrowth.goods.get(good.name), key, None) is not None for good in goods):
+            yield f"{name}.{key}", f"every good has its own, in {name}.goods"
 
 
 def or_planner(expected: str) -> WrapValidator:

@@ -24,8 +24,17 @@ from econ_envs.components.decay import Decay
 from econ_envs.components.haul import Haul, HaulSettings
 from econ_envs.components.works import Site, Works, WorksSettings
 from econ_envs.core.economy import MAX_AGENTS, Economy, Landmark, Role, Scenario, VisionSettings
+from econ_envs.core.settings import Reasons
 from econ_envs.layouts import AnyLayout, MapLayout
-from econ_envs.scenarios.parts import SOLD_HOUSE, STONE, WATER, WOOD, room_for_sources
+from econ_envs.scenarios.parts import (
+    SOLD_HOUSE,
+    STONE,
+    WATER,
+    WOOD,
+    _has_only_rules_of,
+    _overridden,
+    room_for_sources,
+)
 
 BRIDGE = Landmark("Bridge", health=4, color="#7a4a21")
 ROAD = Landmark("Road", health=4, color="#e6c36a")
@@ -51,7 +60,7 @@ class PublicWorks(Scenario):
     build: BuildSettings = BuildSettings(labor=2)
     works: WorksSettings = WorksSettings()
     tax: TaxSettings = TaxSettings(period=50, usd_scaling=2000, rate_step=0.1, rebate=False)
-    """Its period is also that of the works. It pays off their debt first, whatever `rebate` says."""
+    """Its period is also that of the works. It pays off their debt first, so `rebate` must be False."""
     regrowth: RegrowthSettings = RegrowthSettings(probability=0.05)
     utility: UtilitySettings = UtilitySettings()
     welfare: WelfareSettings = WelfareSettings()
@@ -65,6 +74,15 @@ class PublicWorks(Scenario):
                 f"the map needs 1 to {MAX_SITES} patches of {BRIDGE_SITE} or {ROAD_SITE}, not {sites}"
             )
         return self
+
+    def without_effect(self) -> Reasons:
+        yield from super().without_effect()
+        if _has_only_rules_of(PublicWorks, self):
+            yield from _overridden("regrowth", self.regrowth, STONE, WOOD)
+            yield "tax.rebate", "the revenue pays off the works' debt, and the rest is always shared out"
+            for work, symbol in (("bridge", BRIDGE_SITE), ("road", ROAD_SITE)):
+                if symbol not in self.layout.terrain():
+                    yield f"works.{work}_cost", f"the map has no site for a {work}, drawn as {symbol}"
 
     def sites(self) -> list[Site]:
         """Each patch of touching site cells is one site. Bridges come first, each kind in reading order."""

@@ -4,7 +4,7 @@ import pytest
 from pydantic import Field
 
 from econ_envs import scenario_settings
-from econ_envs.core.settings import RootSettings, Settings, dropping_unused
+from econ_envs.core.settings import RootSettings, Settings, dropping_unused, keeping_unused
 
 
 class Blade(Settings):
@@ -60,6 +60,7 @@ def test_changes_keep_the_other_values_of_a_settings_object():
     ("values", "message"),
     [
         ({"fan": {"on": False, "speed": 3}}, "fan.speed=3 has no effect: the fan is off"),
+        ({"fan": {"on": False, "speed": 1}}, "fan.speed=1 has no effect: the fan is off"),
         ({"fan": Fan(on=False, blade=Blade(width=2))}, "fan.blade.width=2 has no effect: the fan is off"),
         ({"cold": True, "fan": {"blade": {"width": 2}}}, "fan.blade.width=2 has no effect: it is cold"),
     ],
@@ -72,7 +73,7 @@ def test_a_setting_without_effect_is_refused(values, message):
 def test_a_default_is_never_refused():
     stored = Room(fan={"on": False}).model_dump(mode="json")
     assert Room(**stored).fan.speed == 2
-    assert Room(fan=Fan(on=False)).fan.speed == 1
+    assert Room(fan=Fan(on=False)).model_dump(mode="json") == stored
 
 
 def test_stored_settings_open_with_a_warning_and_are_valid_afterwards():
@@ -88,6 +89,12 @@ def test_a_change_may_leave_earlier_values_without_effect_but_not_its_own():
     assert room.with_changes(fan={"on": False}) == Room(fan={"on": False})
     with pytest.raises(ValueError, match="speed=4 has no effect"):
         room.with_changes(fan={"on": False, "speed": 4})
+
+
+def test_settings_to_derive_others_from_keep_what_is_unused():
+    with keeping_unused():
+        room = Room(fan={"speed": 3}).with_changes(fan={"on": False})
+    assert room.with_changes(fan={"on": True}).fan.speed == 3
 
 
 def test_pythons_none_as_text():

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from econ_envs.core.settings import Settings
+from econ_envs.core.settings import Reasons, Settings
 from econ_envs.economics.brackets import ROUNDING, US_FEDERAL_CUTOFFS, US_FEDERAL_RATES
 
 MAX_BRACKETS = 64
@@ -95,6 +95,14 @@ class TaxSettings(Settings):
         if isinstance(changes, Mapping) and changes.get("model", "fixed") != "fixed":
             changes = {"rates": None, **changes}
         return super().changed_by(changes)
+
+    def without_effect(self) -> Reasons:
+        if self.cutoffs is not None:
+            yield ("spacing", "usd_scaling", "n_brackets", "top_cutoff"), "the cutoffs are given"
+        elif self.spacing == "us_federal":
+            yield ("n_brackets", "top_cutoff"), "the spacing is 'us_federal', not 'linear' or 'log'"
+        else:
+            yield "usd_scaling", f"the spacing is {self.spacing!r}, not 'us_federal'"
 
     @property
     def is_off(self) -> bool:
