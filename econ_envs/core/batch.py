@@ -1,5 +1,6 @@
 """Many worlds, stepped at once."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from functools import cached_property, wraps
 from importlib.util import find_spec
@@ -68,6 +69,8 @@ class Batch:
 
         self.roles = tuple(engine.actions)
         """The mobile roles, then "planner" if it has something to decide."""
+        if PLANNER not in self.roles and not settings.planner_multi_action:
+            warnings.warn("planner_multi_action=False has no effect: there is no planner", stacklevel=2)
         self.slots = {role.name: world.slots(role.name) for role in economy.roles}
         """Where each mobile role lies on the second axis of `agent_metrics`."""
         self.parameters = tuple(world.parameters)

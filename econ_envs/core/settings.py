@@ -31,6 +31,10 @@ _Report = Callable[[str, Any, str], None]  # of a setting without effect: its na
 _NUMBERS = (int, float, int | None, float | None)
 
 
+class _Tolerated(str):
+    """The reason for a setting that programs share among economies: it gets a warning, and is kept."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """A message for a name that is not one of `known`, which suggests the nearest."""
     choices = list(known)
@@ -130,7 +134,7 @@ def dropping_unused(*, warn: bool = True, refuse: Collection[str] = ()) -> Abstr
     def handle(name: str, value: Any, reason: str) -> None:
         if any(f"{name}.".startswith(f"{key}.") for key in refuse):
             _refuse(name, value, reason)
-        if warn:
+        elif warn:
             _warn(name, value, reason)
 
     return _handling_unused(handle)
@@ -142,11 +146,14 @@ def keeping_unused() -> AbstractContextManager[None]:
 
 
 def _refuse(name: str, value: Any, reason: str) -> None:
-    raise ValueError(f"{name}={value!r:.60} has no effect: {reason}")
+    if not isinstance(reason, _Tolerated):
+        raise ValueError(f"{name}={value!r:.60} has no effect: {reason}")
+    _warn(name, value, reason)
 
 
 def _warn(name: str, value: Any, reason: str) -> None:
-    warnings.warn(f"{name}={value!r:.60} has no effect, and is left out: {reason}", stacklevel=2)
+    fate = "" if isinstance(reason, _Tolerated) else ", and is left out"
+    warnings.warn(f"{name}={value!r:.60} has no effect{fate}: {reason}", stacklevel=2)
 
 
 _on_unused: ContextVar[_Report | None] = ContextVar("on_unused", default=_refuse)
@@ -184,7 +191,8 @@ def _unused(
         elif reason and value != usual and not type(settings).model_fields[name].is_required():
             if name in settings.model_fields_set:
                 report(path, value, reason)
-            undone[name] = usual
+            if not isinstance(reason, _Tolerated):
+                undone[name] = usual
     return undone
 
 

@@ -13,7 +13,6 @@ _SECTIONS: dict[str, tuple[str | None, keys.Keys]] = {
     "vision.": (None, keys.VISION),
     "utility.": (None, keys.UTILITY | keys.ONE_STEP_UTILITY),
     "welfare.": (None, keys.WELFARE),
-    "build.": ("Build", keys.BUILD),
     "tax.": (_TAX, keys.TAX),
     "tax.saez.": (_TAX, keys.SAEZ),
 }
@@ -41,6 +40,10 @@ def passed_over(
                 and not (given is tax and is_disabled)
             ):
                 yield theirs, given[theirs], reason
+    build = components.get("Build", {})
+    multiplier = build.get("payment_max_skill_multiplier", 1)
+    if multiplier != 1 and build.get("skill_dist", "none").lower() == "none":
+        yield "payment_max_skill_multiplier", multiplier, "with no skill_dist, all builders get the same pay"
     if tax.get("fixed_bracket_rates") is not None and tax.get("tax_model") != "fixed-bracket-rates":
         yield "fixed_bracket_rates", tax["fixed_bracket_rates"], "the tax_model is not 'fixed-bracket-rates'"
     if scenario.startswith("multi_zone") and config.get("gradient_steepness", 8) != 8:

@@ -61,7 +61,7 @@ def _same(*names: str) -> dict[str, Key]:
     return {name: Key(name) for name in names}
 
 
-# These choose how Foundation logs and packs its output. We accept them, and they change nothing.
+# These choose how Foundation logs and packs its output. They change nothing, and `passed_over` says so.
 IGNORED = (
     "dense_log_frequency",
     "world_dense_log_frequency",

@@ -168,7 +168,12 @@ class Solver:
         if n_worlds not in self._batches:
             tax = self._tax.model_copy(update={"model": "none", "rates": None})
             plain = self.settings.model_copy(
-                update={"tax": tax, "observation": "compact", "multi_action": False}
+                update={
+                    "tax": tax,
+                    "observation": "compact",
+                    "multi_action": False,
+                    "planner_multi_action": True,
+                }
             )
             self._batches[n_worlds] = Batch(plain, n_worlds, seed=0)
             self._batches[n_worlds].set(labor_weight=1)

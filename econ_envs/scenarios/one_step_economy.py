@@ -18,7 +18,7 @@ from econ_envs.components import (
 )
 from econ_envs.core.component import Component
 from econ_envs.core.economy import MAX_AGENTS, Economy, Role, Scenario
-from econ_envs.core.settings import Reasons
+from econ_envs.core.settings import Reasons, _Tolerated
 from econ_envs.core.world import World
 
 STEPS = 2
@@ -52,7 +52,7 @@ class OneStepEconomy(Scenario):
     """An episode is always two steps, and ends as a true ending."""
 
     max_cycles: int = Field(default=1000, ge=1, le=10**9)
-    """An episode is always 2 steps, so only 2 and this default are accepted."""
+    """An episode is always 2 steps, so any value but 2 and this default gets a warning."""
     n_workers: int = Field(default=100, ge=2, le=MAX_AGENTS)
     """Workers, whose skill rises with their number."""
     labor: LaborSettings = LaborSettings()
@@ -70,8 +70,9 @@ class OneStepEconomy(Scenario):
 
     def without_effect(self) -> Reasons:
         yield from super().without_effect()
-        if self.max_cycles != STEPS and type(self).episode_length is OneStepEconomy.episode_length:
-            yield "max_cycles", f"an episode of the one-step economy is always {STEPS} steps"
+        yield ("tax.rate_min", "tax.rate_max", "tax.rate_step"), ""  # the solver's range, under any model
+        if self.max_cycles != (steps := self.episode_length()):  # which programs give to every scenario alike
+            yield "max_cycles", _Tolerated(f"an episode of the one-step economy is always {steps} steps")
 
     def episode_length(self) -> int:
         return STEPS

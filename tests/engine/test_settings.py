@@ -1,5 +1,7 @@
 """What all settings share: nested dicts, "None", and the refusal of a setting without effect."""
 
+import warnings
+
 import pytest
 from pydantic import Field
 
@@ -95,6 +97,26 @@ def test_settings_to_derive_others_from_keep_what_is_unused():
     with keeping_unused():
         room = Room(fan={"speed": 3}).with_changes(fan={"on": False})
     assert room.with_changes(fan={"on": True}).fan.speed == 3
+
+
+@pytest.mark.parametrize(
+    ("scenario", "given", "message"),
+    [
+        (
+            "gather_trade_build_v0",
+            {"tax": {"saez": {"memory": 20}}},
+            "tax.saez.memory=20 has no effect: the tax",
+        ),
+        ("one_step_economy_v0", {"max_cycles": 50}, "max_cycles=50 has no effect: .* always 2 steps"),
+    ],
+)
+def test_a_setting_that_economies_share_is_kept_with_a_warning(scenario, given, message):
+    with pytest.warns(UserWarning, match=message):
+        settings = scenario_settings(scenario, **given)
+    assert settings.model_dump(exclude_unset=True).keys() == given.keys()
+    assert settings != scenario_settings(scenario)
+    with warnings.catch_warnings(action="error"), dropping_unused(warn=False):
+        assert scenario_settings(scenario, **settings.model_dump(mode="json")) == settings
 
 
 def test_pythons_none_as_text():

@@ -51,6 +51,7 @@ def assert_is_the_default_economy(env, seed=None):
 
 
 @pytest.mark.parametrize("saved", [TRAINING_YAML, "\ufeff" + TRAINING_YAML.replace("\n", "\r\n")])
+@pytest.mark.filterwarnings("ignore:the config's dense_log_frequency")
 def test_a_training_file_with_its_map_beside_it(tmp_path, saved):
     (tmp_path / "ours.txt").write_text(MAP)
     (tmp_path / "config.yaml").write_bytes(saved.encode())
@@ -120,6 +121,44 @@ def test_our_own_settings_can_be_added():
 def test_a_bad_config_is_refused_in_its_own_words(change, message):
     with pytest.raises(ValueError, match=message):
         econ_envs.from_foundation(UNIFORM | change)
+
+
+def taxed(**tax):
+    return {"components": [{"PeriodicBracketTax": tax}]}
+
+
+@pytest.mark.parametrize(
+    ("change", "key"),
+    [
+        ({"full_observability": True, "mobile_agent_observation_range": 3}, "mobile_agent_observation_range"),
+        ({"components": [{"Build": {"payment_max_skill_multiplier": 3}}]}, "payment_max_skill_multiplier"),
+        ({"energy_warmup_method": "auto"}, "energy_warmup_method"),
+        ({"flatten_observations": "no"}, "flatten_observations"),
+        ({"dense_log_frequency": 20}, "dense_log_frequency"),
+        (taxed(n_brackets=3), "n_brackets"),
+        (taxed(saez_fixed_elas=3), "saez_fixed_elas"),
+        (taxed(tax_model="saez", rate_disc=0.1), "rate_disc"),
+        (taxed(fixed_bracket_rates=[0.1] * 7), "fixed_bracket_rates"),
+    ],
+)
+def test_a_key_without_effect_gets_one_warning_in_the_configs_own_words(change, key):
+    with pytest.warns(UserWarning) as caught:
+        settings_from_foundation(UNIFORM | change)
+    assert [str(each.message).partition("=")[0] for each in caught] == [f"the config's {key}"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_disabled_taxes_leave_their_other_keys_unremarked():
+    assert settings_from_foundation(UNIFORM | taxed(disable_taxes=True, rate_disc=0.1)).tax.is_off
+
+
+def test_a_config_of_the_wrong_shape_is_told_so():
+    with pytest.raises(ValueError, match=r"env should hold names with values, but is a list .*dashes"):
+        econ_envs.from_foundation({"env": [{key: value} for key, value in UNIFORM.items()]})
+    with pytest.raises(TypeError, match="not a list"):
+        econ_envs.from_foundation([UNIFORM])
+    with pytest.warns(UserWarning, match="episode_length=5 has no effect: it stands outside `env`"):
+        econ_envs.from_foundation({"env": UNIFORM, "episode_length": 5})
 
 
 def test_tax_metrics_before_any_collection_and_with_taxes_disabled():

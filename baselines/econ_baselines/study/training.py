@@ -61,7 +61,8 @@ def training_env(env: dict[str, Any], accrual: bool) -> dict[str, Any]:
     if not (tax := env.get("tax")) or not isinstance(tax, dict) or "saez" not in tax:
         return env
     extras = dict.fromkeys([*env["extra_components"], *[ACCRUAL] * accrual])
-    return env | {"tax": tax | {"saez": tax["saez"] | {"pooled": True}}, "extra_components": list(extras)}
+    pooled = {"saez": tax["saez"] | {"pooled": True}} if tax["model"] == "saez" else {}
+    return env | {"tax": tax | pooled, "extra_components": list(extras)}
 
 
 def cut_short(batch: Batch, step: int, round_steps: int) -> np.ndarray:

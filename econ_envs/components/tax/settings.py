@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from econ_envs.core.settings import Reasons, Settings
+from econ_envs.core.settings import Reasons, Settings, _Tolerated
 from econ_envs.economics.brackets import ROUNDING, US_FEDERAL_CUTOFFS, US_FEDERAL_RATES
 
 MAX_BRACKETS = 64
@@ -103,6 +103,16 @@ class TaxSettings(Settings):
             yield ("n_brackets", "top_cutoff"), "the spacing is 'us_federal', not 'linear' or 'log'"
         else:
             yield "usd_scaling", f"the spacing is {self.spacing!r}, not 'us_federal'"
+        # A comparison of models gives the same settings to each.
+        reason = _Tolerated(f"the tax model {self.model!r} does not use it")
+        if self.model != "saez":
+            yield "saez", reason
+        if self.model != "planner":
+            yield "rate_step", reason
+        if self.model not in ("planner", "saez"):
+            yield "rate_min", reason
+        if self.model == "none" and self.rate_max >= 0:
+            yield ("rate_max", "annealing"), reason
 
     @property
     def is_off(self) -> bool:
