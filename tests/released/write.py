@@ -127,6 +127,14 @@ def write_recordings(folder):
         recording.save_csv(folder / scenario)
 
 
+def write_unused_settings(folder):
+    """A run and a recording with a setting that has no effect, which later releases refuse."""
+    unused = {"utility": {"eta": 0.5}}
+    learner, settings = RUNS["es_planner"]
+    train(learner, folder / "run", settings=settings | unused)
+    record(make_batch("one_step_economy_v0", seed=0, n_workers=4, **unused)).save(folder / "recording.npz")
+
+
 def write_json(path, content):
     path.write_text(json.dumps(content, indent=1) + "\n")
 
@@ -137,6 +145,7 @@ def main(folder):
     write_json(folder / "episodes.json", {name: episodes.digest(name) for name in episodes.EPISODES})
     write_snapshots(folder / "snapshots")
     write_recordings(folder / "recordings")
+    write_unused_settings(folder / "unused_settings")
     for name in RUNS:
         write_run(folder, name)
     store = ModelStore(folder / "runs/es_planner/learner", 2)

@@ -5,6 +5,7 @@ import pytest
 
 from econ_baselines.study import plan, regimes
 from econ_baselines.study.resolve import resolve_study
+from econ_envs import scenario_settings
 
 MINE = {
     "tax.period": 50,
@@ -85,3 +86,13 @@ def test_the_elasticity_of_a_power_law_is_its_exponent():
     found = plan.measured_elasticity(rates, 900 * (1 - 0.75 * rates) ** 3, 0.25)
     assert found["rebate_adjusted"] == pytest.approx(3) and found["measured"] < 2
     assert plan.measured_elasticity(rates, [900, 0, 0, 0], 0.25) == {}
+
+
+def test_a_regime_may_leave_the_studys_settings_without_effect_but_not_its_own():
+    base = {"vision.radius": 3, "tax.usd_scaling": 500}
+    study = resolve_study(
+        base | {"regimes.even": {"tax.spacing": "linear", "vision.whole_map": True}, "observation": "flat"}
+    )
+    assert scenario_settings(study.scenario, **regimes.env_of(study, "even", {})).tax.spacing == "linear"
+    with pytest.raises(ValueError, match=r"the regime 'few': tax.n_brackets=3 has no effect"):
+        resolve_study({"regimes.few": {"tax.n_brackets": 3}})

@@ -11,7 +11,7 @@ from typing import Any
 
 from econ_baselines.recipes.hyperparameters import HYPERPARAMETERS
 from econ_baselines.runs.recipe import Recipe
-from econ_envs.core.settings import Settings, unknown
+from econ_envs.core.settings import Settings, dropping_unused, unknown
 
 Values = Mapping[str, Any]
 Keys = tuple[str, ...]
@@ -55,7 +55,9 @@ def resolve(values: Values, *changes: Values, stored: Values | None = None) -> R
         else:
             unused.add(path[0])
     # The second pass validates the defaults too, as reading the stored recipe will.
-    recipe = _validated(kind, _validated(kind, merged).model_dump(mode="json"))
+    just_given = [".".join(path[1:]) for path, _ in entries(*changes[-1:]) if path[0] == "env"]
+    with dropping_unused(refuse=just_given):
+        recipe = _validated(kind, _validated(kind, merged).model_dump(mode="json"))
     for key in sorted(unused):
         log.warning("%s has no effect: %s has no use for it", key, recipe.learner)
     return recipe
@@ -64,7 +66,8 @@ def resolve(values: Values, *changes: Values, stored: Values | None = None) -> R
 def resolve_stored(values: Values) -> Recipe:
     """The recipe in a run's files. They may come from anyone, so they cannot make Python import a module."""
     require_imported(modules_named(values), "run")
-    return _validated(_recipe_class(values.get("learner")), values)  # Without today's `defaults_for`.
+    with dropping_unused(warn=False):
+        return _validated(_recipe_class(values.get("learner")), values)  # Without today's `defaults_for`.
 
 
 def require_imported(modules: Iterable[str], kind: str) -> None:

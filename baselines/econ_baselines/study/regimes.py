@@ -32,7 +32,7 @@ def env_of(study: Study, name: str, choice: Choice) -> dict[str, Any]:
         return study.env
     env = study.env | defaults.untaxed(study.env)
     if name in study.regimes:
-        env |= study.regimes[name].env
+        env = changed(study.scenario, env, study.regimes[name].env)
         return env | {"extra_components": [*env["extra_components"], *study.regimes[name].components]}
     if name == "free_market":
         return env

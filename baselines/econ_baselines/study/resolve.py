@@ -7,8 +7,8 @@ from typing import Any
 from econ_baselines.recipes.resolve import Keys, Values, assigned, import_module, resolve, with_setting
 from econ_baselines.study import defaults
 from econ_baselines.study.settings import STAGES, Regime, Study
-from econ_envs import scenario_settings
-from econ_envs.core.settings import Settings, unknown
+from econ_envs import Scenario, scenario_settings
+from econ_envs.core.settings import Settings, keeping_unused, unknown
 
 _PER_JOB = {"learner", "scenario", "env", "seed", "total_steps", "evaluation_seed", "evaluation_worlds"}
 _FIXED = ("stack_size", "threads", "device", "num_episodes_between_training", "term_cond_max_episodes")
@@ -43,10 +43,12 @@ def changed(scenario: str, env: Values, changes: Values) -> dict[str, Any]:
     for key, value in changes.items():
         section = getattr(before, key, None)
         after[key] = section.changed_by(value) if isinstance(section, Settings) and key != "layout" else value
-    return _validated(scenario, after).model_dump(mode="json")
+    with keeping_unused():
+        wanted = _validated(scenario, after)
+    return before.with_changes(**{key: getattr(wanted, key) for key in changes}).model_dump(mode="json")
 
 
-def _validated(scenario: str, env: Values) -> Settings:
+def _validated(scenario: str, env: Values) -> Scenario:
     return scenario_settings(scenario, **env)
 
 

@@ -15,6 +15,7 @@ from econ_baselines.study import plan
 from econ_baselines.study.folder import StudyFolder
 from econ_baselines.study.resolve import resolve_study
 from econ_baselines.study.settings import STAGES, Study
+from econ_envs.core.settings import dropping_unused
 
 _ADVICE = "A study may only gain seeds and regimes; choose another --out"
 
@@ -26,14 +27,16 @@ def resumed(folder: StudyFolder, manifest: Values, layers: Sequence[Values], qui
         import_module(module)
     require_imported(needed, "study")  # The file may come from anyone.
     stages = Study(**stored).model_dump(include=set(STAGES))  # without the keys that today's defaults add
-    before = resolve_study(stored)
+    with dropping_unused(warn=False):
+        before = resolve_study(stored)
     source = f"the study in {folder.path}"
     if quick and not manifest["quick"]:
         raise ValueError(f"{source} was started without --quick. {_ADVICE}")
     for scenario in (layer["scenario"] for layer in layers if "scenario" in layer):
         if scenario != before.scenario:
             raise ValueError(f"{source} has scenario={before.scenario!r}, not {scenario!r}. {_ADVICE}")
-    after = resolve_study(stored, *layers)
+    with dropping_unused():
+        after = resolve_study(stored, *layers)
     for key, (was, now) in _changes(before, after, folder.holds).items():
         change = f"another map in {key}" if key.endswith(".rows") else f"{key}={was!r:.60}, not {now!r:.60}"
         raise ValueError(f"{source} has {change}. {_ADVICE}")
