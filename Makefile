@@ -7,13 +7,17 @@ OUT := runs/$(shell date +%Y%m%d-%H%M%S)-$(shell echo $$$$)
 
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-# The tests that meet Gymnasium's spaces and envs.
-CORE_TESTS ?= tests/adapters tests/engine/test_batch.py tests/extending/test_turnover.py tests/foundation/test_config.py \
-	tests/scenarios/test_one_step_economy.py::test_planner_view_passes_gymnasiums_and_sb3s_checks
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
+OLDEST := .venv/oldest
+# The tests that meet Gymnasium's spaces and envs, and the pages whose code uses every other dependency.
+OLDEST_TESTS ?= tests/installed/test_oldest.py tests/adapters tests/engine/test_batch.py \
+	tests/extending/test_turnover.py tests/foundation/test_config.py \
+	tests/scenarios/test_one_step_economy.py::test_planner_view_passes_gymnasiums_and_sb3s_checks \
+	$(foreach page,README docs/runs docs/evolution docs/training,"tests/docs/test_manual.py::test_the_code_runs[$(page).md]")
 comma := ,
 installed = .venv/installed-$(subst $(comma),-,$(1))
 
-.PHONY: run test lint docs test-bounds test-install test-gymnasium test-gpu
+.PHONY: run test test-all lint docs test-bounds test-install test-oldest test-gpu
 
 run: $(call installed,train)
 	$(BIN)/econ train ppo --out $(OUT) --set seed=$(SEED)
@@ -21,7 +25,11 @@ run: $(call installed,train)
 	$(BIN)/econ play $(OUT) --out $(OUT)/economy.gif
 
 test: $(call installed,$(EXTRAS))
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST) -m "not slow"
+
+# `test`, then the long learning runs and exhaustive checks.
+test-all: test
+	$(PYTEST) -m slow
 
 lint: $(call installed,$(EXTRAS))
 	$(BIN)/ruff check .
@@ -39,14 +47,16 @@ test-bounds: $(call installed,$(EXTRAS))
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/engine/test_properties.py tests/engine/test_bounds.py tests/foundation/test_replay.py
 
 # The package as users get it: from a wheel and a git URL, without extras, read-only, and in child processes.
+# uv resolves it for the other platforms.
 test-install: $(call installed,$(EXTRAS))
-	$(BIN)/pytest tests/installed
+	$(BIN)/pytest tests/installed/test_installed.py tests/installed/test_wheels.py
 
-# The environments' interfaces on the oldest Gymnasium that we allow, which is the one that RLlib pins.
-test-gymnasium: $(call installed,$(EXTRAS))
-	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target .venv/oldest gymnasium==1.2.2
-	PYTHONPATH=.venv/oldest $(BIN)/python -c "import gymnasium; assert gymnasium.__version__ == '1.2.2'"
-	PYTHONPATH=.venv/oldest $(BIN)/pytest --numprocesses 2 $(CORE_TESTS)
+# On the lower bounds of pyproject.toml. Gymnasium's is the version that RLlib pins, and torch's is in .venv already.
+test-oldest: $(call installed,$(EXTRAS))
+	rm -rf $(OLDEST)
+	echo torch | $(BIN)/uv pip install --quiet --python $(BIN)/python --target $(OLDEST) --excludes - \
+		--resolution lowest-direct --only-binary :all: -r pyproject.toml --extra train --extra s3 --extra cluster
+	PYTHONPATH=$(abspath $(OLDEST)) NUMBA_CACHE_DIR=$(abspath $(OLDEST))-compiled $(PYTEST) $(OLDEST_TESTS)
 
 # For a machine with an NVIDIA GPU: equality with the CPU, then speed.
 test-gpu: $(call installed,train$(comma)cuda$(comma)dev)

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-import supersuit
 import torch
 import typer
 from gymnasium.spaces import Dict
@@ -24,6 +23,11 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 import econ_envs
 from econ_envs.adapters import RoleView
+
+try:
+    import supersuit
+except ModuleNotFoundError as error:  # The extra `train` has it only where it installs from wheels.
+    raise ModuleNotFoundError("this needs SuperSuit: with a C compiler, pip install supersuit") from error
 
 
 class MaskedVecEnv(VecEnv):

@@ -27,6 +27,8 @@ every_scenario = pytest.mark.parametrize("scenario", SCENARIOS)
 def warned():
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
+        if pettingzoo.__version__.startswith("1.27."):  # Its checks expect dicts only of its own envs.
+            warnings.filterwarnings("ignore", "Observation (is not a NumPy array|space for each agent)")
         yield lambda allowed: {text for each in caught if not re.search(allowed, text := str(each.message))}
 
 

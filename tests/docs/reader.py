@@ -70,6 +70,8 @@ class Reader:
             assert program in ("econ", "python"), (
                 f"cannot run {program}: list it in not_run.py, with the reason"
             )
+            if "supersuit" in arguments[0]:
+                pytest.importorskip("supersuit")
             try:
                 if program == "econ":
                     cli.main(arguments)

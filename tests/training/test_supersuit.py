@@ -9,6 +9,7 @@ import pytest
 from econ_envs import scenarios_available
 from training import quiz
 
+pytest.importorskip("supersuit")
 script = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "baselines/supersuit_ppo.py")))
 GRID = "gather_trade_build_v0"
 
