@@ -41,6 +41,13 @@ class _Member(NamedTuple):
     packed_rows: bool = False  # an array whose last axis has no gaps
 
 
+class _ArrayKind(NamedTuple):
+    dtype: np.dtype
+    ndim: int
+    order: str = "C"
+    packed_rows: bool = False
+
+
 class _Layout(NamedTuple):
     members: dict[str, _Member]
     rules: dict[str, Callable[..., Any]]
@@ -64,22 +71,25 @@ class ViewType(types.Type):
 
 
 def view_type(state: State) -> ViewType:
-    found, offset = {}, 0
-    for name, value in members(state):
-        if isinstance(value, State):
-            found[name] = _Member(offset, view_type(value))
-            offset += found[name].type.layout.words
-        elif isinstance(value, np.ndarray):
-            found[name] = _array_member(offset, value)
-            offset += 2 * value.ndim
-        else:
-            found[name] = _Member(offset, types.float64 if _is_real(value) else types.int64)
-            offset += 1
     owner: type = type(state)
     rules, code = (_rules_of if is_foreign(owner) else _built_in_rules_of)(owner)
-    name = f"{owner.__name__}_{digest(found, code)}"
-    _layouts[name] = _Layout(found, rules, offset)
+    found, words, summary = _lay_out(tuple((name, _kind_of(value)) for name, value in members(state)), code)
+    name = f"{owner.__name__}_{summary}"
+    _layouts[name] = _Layout(found, rules, words)
     return ViewType(name)
+
+
+@cache  # Numba's types are slow to make, and every new batch asks for each rule's
+def _lay_out(kinds: tuple[tuple[str, Any], ...], code: str) -> tuple[dict[str, _Member], int, str]:
+    found, offset = {}, 0
+    for name, kind in kinds:
+        if isinstance(kind, _ArrayKind):
+            found[name] = _array_member(offset, kind)
+            offset += 2 * kind.ndim
+        else:
+            found[name] = _Member(offset, kind)
+            offset += kind.layout.words if isinstance(kind, ViewType) else 1
+    return found, offset, digest(found, code)
 
 
 def table_of(state: State, address: Callable[[np.ndarray], int]) -> list[int]:
@@ -98,14 +108,23 @@ def _is_real(number: object) -> bool:
     return isinstance(number, float | np.floating)
 
 
-def _array_member(offset: int, array: np.ndarray) -> _Member:
-    dtype = numba.from_dtype(array.dtype)
-    if array.ndim == 1:
-        return _Member(offset, dtype, per_world=True)
+def _kind_of(value: Any) -> Any:
+    if isinstance(value, State):
+        return view_type(value)
+    if not isinstance(value, np.ndarray):
+        return types.float64 if _is_real(value) else types.int64
+    if value.ndim == 1:
+        return _ArrayKind(value.dtype, 1)
     # A slice counts as strided even where it happens to be contiguous, to keep one type for all sizes.
-    whole = (array.base is None or array.strides[0] == 0) and array[0].flags.c_contiguous
-    packed = array.ndim > 2 and (array.shape[-1] <= 1 or array.strides[-1] == array.itemsize)
-    return _Member(offset, types.Array(dtype, array.ndim - 1, "C" if whole else "A"), True, packed)
+    whole = (value.base is None or value.strides[0] == 0) and value[0].flags.c_contiguous
+    packed = value.ndim > 2 and (value.shape[-1] <= 1 or value.strides[-1] == value.itemsize)
+    return _ArrayKind(value.dtype, value.ndim, "C" if whole else "A", packed)
+
+
+def _array_member(offset: int, kind: _ArrayKind) -> _Member:
+    dtype = numba.from_dtype(kind.dtype)
+    seen = dtype if kind.ndim == 1 else types.Array(dtype, kind.ndim - 1, kind.order)
+    return _Member(offset, seen, True, kind.packed_rows)
 
 
 def _rules_of(cls: type) -> tuple[dict[str, Callable[..., Any]], str]:
