@@ -17,6 +17,7 @@ def trained(recipe, folder, **settings):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("recipe", "env_id", "steps", "bound"),
     [
@@ -30,6 +31,7 @@ def test_gymnasium(tmp_path, recipe, env_id, steps, bound):
     assert policy.recipe.evaluate(policy, 16, 5)["score"] > bound
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("recipe", "steps"), [("sarsa", 5_000), ("q_lambda", 5_000), ("reinforce", 32_000)])
 def test_workers_beat_both_random_and_idle_ones_in_a_gridworld(tmp_path, recipe, steps):
     policy = trained(recipe, tmp_path, total_steps=steps, **COMMONS)
@@ -37,12 +39,14 @@ def test_workers_beat_both_random_and_idle_ones_in_a_gridworld(tmp_path, recipe,
     assert evaluation.evaluate(policy, 32, 5)["score"] > max(0, 1.5 * random)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tax", ["none", "us_federal"])
 def test_regret_in_the_one_step_economy(tmp_path, tax):
     policy = trained("reinforce", tmp_path, scenario="one_step_economy_v0", tax=tax, n_workers=10)
     assert evaluation.evaluate(policy, 32, 5)["regret"] < 0.03
 
 
+@pytest.mark.slow
 def test_independent_learners_in_a_parallel_env_find_their_own_best_responses():
     settings = {"n_workers": 3, "tax": "none", "observation": "flat"}
     env, solver = one_step_economy_v0.parallel_env(**settings), one_step_economy_v0.Solver(**settings)
@@ -58,6 +62,7 @@ def test_independent_learners_in_a_parallel_env_find_their_own_best_responses():
     assert np.concatenate(list(returns.values())) == pytest.approx(best)
 
 
+@pytest.mark.slow
 def test_a_gaussian_planner_beats_the_best_flat_tax():
     env = one_step_economy_v0.planner_env(n_workers=20)
     parts = {"model": classic.MLP(hidden=()), "policy": classic.Gaussian()}

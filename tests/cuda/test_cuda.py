@@ -60,6 +60,7 @@ def test_every_rule_compiles_to_ptx(monkeypatch):
     assert ".entry" in ptx
 
 
+@pytest.mark.slow
 def test_the_simulator_agrees_with_the_cpu():
     assert_agrees_with_cpu(2, 9, SIMULATOR)
 

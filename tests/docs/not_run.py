@@ -47,7 +47,7 @@ class Exemption(NamedTuple):
 
 NOT_RUN = [
     Exemption(r"^pip install", "would change this environment: `make test-install` does it", _extras_exist),
-    Exemption(r"^python3 -m venv|^\. \.venv/", "only sets up an environment", _syntax),
+    Exemption(r"^python3? -m venv|^\. \.venv/", "only sets up an environment", _syntax),
     Exemption(r"^make test-gpu", "needs a GPU", _target_exists),
     Exemption(r"^make (test|lint)", "is a check itself, which .ci/run calls", _target_exists),
     Exemption(r"^make docs", "writes into the checkout: other tests see that it is current", _target_exists),

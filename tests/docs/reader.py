@@ -58,6 +58,10 @@ class Reader:
                 print("$", command)
                 self._run(*words)
 
+    def _powershell(self, code):
+        """Plain commands, which differ from a POSIX shell's only in where the environment keeps them."""
+        self._sh(code.replace(".venv\\Scripts\\", ""))
+
     def _run(self, program, *arguments):
         with pytest.MonkeyPatch.context() as patch:
             if program.startswith("PYTHONPATH="):

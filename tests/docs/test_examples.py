@@ -33,6 +33,7 @@ def shown(notebook):
     return "".join(out.get("text") or "<picture>" * ("image/png" in out.get("data", ())) for out in outputs)
 
 
+@pytest.mark.slow
 def test_the_notebook_is_current_follows_an_edit_and_needs_no_torch(tmp_path):
     notebook = nbformat.read(EXAMPLES / "taxes.ipynb", 4)
     stored = shown(notebook)

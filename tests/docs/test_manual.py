@@ -13,7 +13,13 @@ from docs.not_run import NOT_RUN, exemption_of
 from docs.pages import PAGES, ROOT, Block, blocks_of, commands_of, name_of, prose_of
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def slow_if_it_trains(page):
+    """The README's training runs in every `make test`."""
+    trains = any(re.search(r"econ (train|compare)|\b(train|compare)\(", code) for _, code in blocks_of(page))
+    return pytest.param(page, marks=[pytest.mark.slow] * (trains and page.name != "README.md"))
+
+
+@pytest.mark.parametrize("page", [slow_if_it_trains(page) for page in PAGES], ids=name_of)
 def test_the_code_runs(page, reader):
     for block in blocks_of(page):
         reader.follow(block)

@@ -222,6 +222,7 @@ def test_a_batch_that_outgrows_the_cache_is_the_same():
     assert_same(play(small, 20)[0], play(large, 20)[0], other_rows=slice(40))
 
 
+@pytest.mark.slow
 def test_hundreds_of_workers_keep_the_invariants():
     layout = {"rows": ["W.S.." * 8] * 40}
     batch = econ_envs.make_batch(

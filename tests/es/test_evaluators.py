@@ -76,12 +76,14 @@ def test_updates_go_on_while_an_evaluator_is_stuck_and_its_result_is_still_used(
     assert max(each["staleness"] for each in figures) >= 20 and strategy.dropped == 0
 
 
+@pytest.mark.slow
 def test_a_killed_local_process_loses_no_update(tmp_path):
     objective = partial(bowl_that_kills_once, tmp_path / "killed")
     assert np.array_equal(evolve(objective, Strategy(np.zeros(3), SYNCHRONOUS), 20), alone(20))
     assert (tmp_path / "killed").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("synchronous", [True, False])
 def test_a_killed_dask_worker_loses_no_update(tmp_path, cluster, synchronous):
     (address, workers), told = cluster, []

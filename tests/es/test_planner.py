@@ -19,6 +19,7 @@ def lines(run, kind):
     return [record for record in records if record["kind"] == kind]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("welfare", ["inverse_income_utility", "equality_times_productivity"])
 def test_it_closes_most_of_the_gap(tmp_path, welfare):
     settings = {"n_workers": 20, "welfare.function": welfare, "evaluators": 0, "total_steps": 8_000}

@@ -116,6 +116,7 @@ def test_every_role_of_a_users_scenario_learns_its_best_play():
     assert (rewards["local"], rewards["planner"]) == (12, 3)
 
 
+@pytest.mark.slow
 def test_workers_meet_the_regret_bound():
     assert (
         trained("dqn_dropout", tax="us_federal", total_steps=3000, keep_steps=3000).evaluate()["regret"]

@@ -31,6 +31,7 @@ def test_workers_who_ignore_tax_fail_though_their_utility_is_the_higher():
     assert ignoring.metrics()["mean_utility"][0] > best.metrics()["mean_utility"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("welfare", "gap"), GAPS.items())
 def test_the_best_flat_tax_fails(welfare, gap):
     flat = one_step_economy_v0.Solver(welfare=welfare).best_flat_tax()
@@ -53,6 +54,7 @@ def test_undefined_figures_are_left_out_or_none():
         assert known_answers(batch) == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tax", ["none", "us_federal"])
 def test_ppo_workers_meet_the_regret_bound(tax):
     assert trained("ppo", **ONE_STEP, tax=tax, total_steps=3200).evaluate()["regret"] < 0.03

@@ -74,6 +74,7 @@ def test_state_is_all_there_is_after_every_round(name):
     assert not differences(resumed.state(), unbroken.state())
 
 
+@pytest.mark.slow
 @every_recipe
 def test_every_deepracer_key_has_an_effect(name):
     plain = weights(name)

@@ -8,6 +8,7 @@ from family.tiny import learner_of, trained
 from training.small import advance, policy_of
 
 
+@pytest.mark.slow
 def test_a_short_run_beats_the_best_flat_tax():
     result = trained("sac_planner", welfare="equality_times_productivity", total_steps=1280).evaluate()
     assert result["gap_closed"] > 0.7  # the best flat tax closes 0.55

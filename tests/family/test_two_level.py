@@ -63,6 +63,7 @@ def test_every_scenario_trains_its_planner_in_phase_two(scenario):
     assert not learner.batch.metrics()["masked_actions"].any()
 
 
+@pytest.mark.slow
 def test_a_short_run_learns_on_both_levels():
     quick = {
         "n_worlds": 64,

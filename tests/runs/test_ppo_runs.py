@@ -16,6 +16,7 @@ from runs.toy import lines, result
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
+@pytest.mark.slow
 def test_a_killed_run_ends_as_an_unbroken_one(tmp_path):
     rounds, broken = 100, tmp_path / "broken"
     whole = train(TINY, "whole", settings={"total_steps": rounds * ROUND}).folder

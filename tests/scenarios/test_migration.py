@@ -133,6 +133,7 @@ def test_coin_is_conserved_as_agents_come_and_go():
     assert min(metrics["departures"].min(), metrics["arrivals"].min(), metrics["exports"].min()) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_population_answers_to_policy(seed):
     closed, closed_and_taxed, admitting, admitting_and_taxed = (

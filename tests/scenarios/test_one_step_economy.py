@@ -138,6 +138,7 @@ def test_optimum_agrees_with_brute_force(welfare):
     assert small.gap_closed([[0, 0, 0], small.optimum().rates]) == pytest.approx([0, 1])
 
 
+@pytest.mark.slow
 def test_continuous_optimum_beats_a_finer_grid():
     small = one_step.Solver(**SMALL)
     finer = np.array(list(product(np.arange(26) / 25, repeat=3)))

@@ -55,6 +55,7 @@ def test_the_shipped_free_market_works_and_divides_its_labour():
     assert figures["houses"][3] > 80 and figures["houses"][0] < 5
 
 
+@pytest.mark.slow
 def test_the_check_finds_that_idling_pays_under_a_tax_of_95_percent():
     policy = shipped("free_market", tax=[0.95] * 7, max_cycles=500)
     found = best_response(policy, checking(policy, 32_000))
@@ -127,6 +128,7 @@ def test_the_planner_climbs_to_the_best_schedule():
     np.testing.assert_allclose(planner.strategy.parameters, best, atol=0.05)
 
 
+@pytest.mark.slow
 def test_a_whole_study_with_regimes_of_ones_own():
     mine = {
         "=rich": {"tax": [0, 0, 0, 0.3, 0.3, 0.3, 0.3]},
@@ -146,6 +148,7 @@ def test_a_whole_study_with_regimes_of_ones_own():
     assert load_policy("study/seed-5/saez.safetensors").make_batch().settings.tax.saez.first_pairs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ["commons_v0", "migration_v0", "one_step_economy_v0"])
 def test_other_scenarios_compare_a_planner_with_none(scenario):
     smaller = {"n_workers": 10} if scenario == "one_step_economy_v0" else {}

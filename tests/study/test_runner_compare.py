@@ -165,6 +165,7 @@ def test_a_stored_study_imports_no_module_by_itself(econ, tmp_path, monkeypatch)
     del sys.modules["their_rules"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_ends_the_running_job_and_the_study_resumes(econ, starts, number):
     """The job would wait for ever, so a stop that waited for it would never come."""

@@ -9,6 +9,7 @@ from training.small import GRID, QUIZ, advance, differences, learner_of, policy_
 LESSON = {"n_worlds": 64, "n_steps": 6, "total_steps": 30_000, "batch_size": 256, "lr": 0.02}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [

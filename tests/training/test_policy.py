@@ -96,6 +96,7 @@ def test_every_role_of_every_scenario_is_trained_and_evaluated(scenario):
     assert tuple(result["rewards"]) == learner.batch.roles and result["score"] == result["mean_utility"]
 
 
+@pytest.mark.slow
 def test_training_speed_compares_the_two_and_leaves_torch_as_it_was():
     torch.set_num_threads(2)
     speed = training_speed(0)

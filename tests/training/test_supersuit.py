@@ -14,6 +14,7 @@ script = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "basel
 GRID = "gather_trade_build_v0"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("masks", "role", "best"), [(True, "visitor", 3 + 5), (False, "local", quiz.STEPS)])
 def test_the_chain_learns(capsys, masks, role, best):
     script.train(quiz.NAME, role, "{observation: flat}", masks, samples=3000, copies=4)
