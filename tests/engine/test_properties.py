@@ -6,7 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import econ_envs
+from econ_envs.core.settings import dropping_unused
 from stage import GTB, SCENARIOS, assert_same, play
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*has no effect")
 
 RULES = ["build", "auction", "gather", "tax", "redistribution", "wealth_tax"]
 seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)
@@ -26,7 +29,7 @@ def economies(draw):
     tax = draw(st.sampled_from(["planner", "none", "us_federal", "saez"]) | rates)
     tax = {"model": tax, "saez": {"memory": 10}} if isinstance(tax, str) else {"rates": tax}
     skills = st.sampled_from(["none", "pareto", "lognormal"])
-    return draw(
+    drawn = draw(
         st.fixed_dictionaries(
             {
                 "layout": st.just({"rows": rows}),
@@ -63,6 +66,8 @@ def economies(draw):
             },
         )
     )
+    with dropping_unused(warn=False):
+        return econ_envs.scenario_settings(GTB, **drawn).model_dump(mode="json")
 
 
 def unruly_actions(batch, rng):
