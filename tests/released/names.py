@@ -2,11 +2,13 @@
 
 import ast
 import inspect
+from functools import partial
 from importlib import import_module
 from inspect import Parameter
 from pathlib import Path
 
 import typer
+from pydantic import BaseModel
 
 PACKAGES = ("econ_envs", "econ_baselines")
 NEED_CUDA = ("cuda", "kernels")  # the back end behind `device="cuda"`, which imports only with that extra
@@ -48,6 +50,8 @@ def signature(function):
 def refusal(function, released):
     """Why a call that fits the released signature would now fail or mean something else, or None."""
     was = inspect.signature(eval(f"lambda {released[1:-1].replace('=', '=0')}: 0")).parameters.values()
+    if inspect.isclass(function) and issubclass(function, BaseModel) and released == "(**values)":
+        function = partial(function.__init__, None)  # pydantic shows the fields instead once it is first used
     now = inspect.signature(function)
     by_place = [p for p in was if p.kind <= Parameter.POSITIONAL_OR_KEYWORD]
     for old, new in zip(by_place, now.parameters.values(), strict=False):
