@@ -1,9 +1,9 @@
 """The reference chain: PettingZoo -> SuperSuit -> Stable-Baselines3, for one role of any scenario.
 
-    python baselines/supersuit_ppo.py --settings "{tax: none, utility: {labor_cost: 0.05}}"
+    python baselines/supersuit_ppo.py --settings "{tax: none}" --copies 64 --samples 12000000
     python baselines/supersuit_ppo.py --scenario commons_v0 --no-masks --out models/commons
 
-It is made of stock parts, to be copied and changed. `econ train ppo` is many times faster.
+It is made of stock parts, to be copied and changed. `econ train sb3` is the same with runs and resume.
 """
 
 import json
@@ -14,95 +14,22 @@ from typing import Annotated, Any
 import numpy as np
 import torch
 import typer
-from gymnasium.spaces import Dict
 from ruamel.yaml import YAML, YAMLError
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import VecEnv, VecMonitor, VecNormalize
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 import econ_envs
-from econ_envs.adapters import RoleView
-
-try:
-    import supersuit
-except ModuleNotFoundError as error:  # The extra `train` has it only where it installs from wheels.
-    raise ModuleNotFoundError("this needs SuperSuit: with a C compiler, pip install supersuit") from error
-
-
-class MaskedVecEnv(VecEnv):
-    """SuperSuit's vector env as SB3 needs it. SuperSuit's own wrapper has no seeds and no masks."""
-
-    render_mode = None
-
-    def __init__(self, venv: Any) -> None:
-        self.venv = venv
-        space = venv.observation_space
-        space = space["observation"] if isinstance(space, Dict) else space
-        super().__init__(venv.num_envs, space, venv.action_space)
-
-    def reset(self) -> np.ndarray:
-        # Copy i gets seed + i, so without scrambling, runs with seeds 0 and 1 would share worlds.
-        seed = self._seeds[0]
-        scrambled = None if seed is None else np.random.SeedSequence(seed).generate_state(1).item()
-        self._reset_seeds()
-        return self._keep_masks(*self.venv.reset(seed=scrambled))
-
-    def step_async(self, actions: np.ndarray) -> None:
-        self.venv.step_async(actions)
-
-    def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, terminated, truncated, infos = self.venv.step_wait()
-        # A slot's episode also ends when its agent leaves. Dones must be bools, or VecNormalize goes wrong.
-        dones = (terminated | truncated).astype(bool) | [info["left"] for info in infos]
-        for row in np.flatnonzero(dones):
-            infos[row]["TimeLimit.truncated"] = bool(truncated[row] and not terminated[row])
-            if isinstance(last := infos[row].get("terminal_observation"), dict):
-                infos[row]["terminal_observation"] = last["observation"]
-        return self._keep_masks(observations, infos), rewards, dones, infos
-
-    def action_masks(self) -> np.ndarray:
-        return self.masks
-
-    def _keep_masks(self, observations: Any, infos: list[dict[str, Any]]) -> np.ndarray:
-        """Takes the masks from where the observation mode has them. Several heads have a tuple of masks."""
-        if isinstance(observations, dict):
-            masks, observations = observations["action_mask"], observations["observation"]
-            self.masks = np.hstack(masks) if isinstance(masks, tuple) else masks
-        else:
-            masks = [info["action_mask"] for info in infos]
-            self.masks = np.array([np.hstack(mask) if isinstance(mask, tuple) else mask for mask in masks])
-        return observations
-
-    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> Any:
-        return getattr(self, method_name)(*args, **kwargs)
-
-    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name)] * self.num_envs
-
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(f"SuperSuit's copies cannot be given {attr_name!r}")
-
-    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False] * self.num_envs
-
-    def close(self) -> None:
-        self.venv.close()
+from econ_baselines import make_vec_env
+from econ_baselines.rollout.curriculum import follow, ramp
+from econ_baselines.sb3.chain import MaskedVecEnv  # noqa: F401
 
 
 def make_env(scenario: str, role: str | None, copies: int, cpus: int, settings: dict[str, Any]) -> VecEnv:
-    """SuperSuit needs equal agents who stay: so one role, by slots. The other roles play at random."""
-    env = econ_envs.parallel_env(scenario, **{"observation": "compact"} | settings)
-    if env.batch.settings.observation == "structured":
-        raise ValueError('this script needs the observation "compact" or "flat"')
-    role = role or env.batch.roles[0]
-    view = RoleView(
-        env, role, {other: "random" for other in env.batch.roles if other != role}, fixed_slots=True
-    )
-    # The copies are pickled clones. Nothing has been reset yet, so they share no random stream.
-    venv = supersuit.pettingzoo_env_to_vec_env_v1(view)
-    venv = supersuit.concat_vec_envs_v1(venv, copies, num_cpus=cpus, base_class="gymnasium")
-    return VecMonitor(MaskedVecEnv(venv))
+    """The other roles play at random."""
+    roles = econ_envs.make_batch(scenario, **settings).roles
+    others = {other: "random" for other in roles if other != (role or roles[0])}
+    return make_vec_env(scenario, role, copies, policies=others, cpus=cpus, **settings)
 
 
 def play(model: PPO | MaskablePPO, env: VecNormalize, seed: int) -> dict[str, float]:
@@ -131,7 +58,7 @@ def train(
     masks: Annotated[bool, typer.Option(help="MaskablePPO, or plain PPO.")] = True,
     samples: Annotated[int, typer.Option(min=1, help="Agent-steps to train for.")] = 500_000,
     copies: Annotated[int, typer.Option(min=1, help="Copies of the economy.")] = 16,
-    cpus: Annotated[int, typer.Option(min=0, help="Processes for the copies.")] = 0,
+    cpus: Annotated[int, typer.Option(min=0, help="Processes for the copies. Labour then has no ramp.")] = 0,
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
     out: Annotated[
         Path | None, typer.Option(help="A new folder for the model and its normalisation.")
@@ -151,7 +78,15 @@ def train(
         )
         untrained = play(model, env, seed + 2**31)
         env.seed(seed)
-        model.learn(samples)
+        batches = [] if cpus else [view.env.batch for view in env.views]
+
+        def raise_labor_cost(*_: Any) -> bool:  # At its full cost from the start, workers learn to idle.
+            if model.num_timesteps % (32 * env.num_envs) == 0:
+                follow({"labor_weight": ramp(0.1, 0.6)}, batches, model.num_timesteps / samples)
+            return True
+
+        model.learn(samples, raise_labor_cost)
+        follow({"labor_weight": ramp(0, 0)}, batches, 1)
         env.training = False
         print(json.dumps({"untrained": untrained, "trained": play(model, env, seed + 2**31)}, indent=2))
         if out:

@@ -52,6 +52,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log, handler = logging.getLogger("econ_baselines"), _ToStderr()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
+    if "" not in sys.path:
+        sys.path.append("")  # `module:name` may be in the current folder
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *source, **more: log.warning("%s", message)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from econ_baselines._habitat import Habitat
-from econ_baselines._observations import seen_and_mask
-from econ_baselines.runs.recipe import Recipe
+from econ_baselines.recipes.recipe import Recipe
+from econ_baselines.rollout.conditions import Conditions
+from econ_baselines.rollout.observations import seen_and_mask
 from econ_envs import Batch, make_batch
-from econ_envs.core.settings import unknown
+from econ_envs.core.settings import dropping_unused, unknown
 from econ_envs.one_step_economy_v0 import Solver
 
 
@@ -26,7 +26,7 @@ class SchedulePolicy:
 
     def __init__(self, recipe: Recipe, rates: ArrayLike) -> None:
         self.recipe, self.rates = recipe, np.array(rates, float)
-        self._habitat = Habitat(make_batch(recipe.scenario, **recipe.env))
+        self._conditions = Conditions(make_batch(recipe.scenario, **recipe.env))
         self.make_batch()
 
     def seed(self, seed: int) -> None:
@@ -37,14 +37,15 @@ class SchedulePolicy:
 
     def make_batch(self, n_worlds: int = 1, seed: int = 0, **overrides: Any) -> Batch:
         """The economy that the schedule was learned in, with any settings changed. It then plays that one."""
-        batch = make_batch(self.recipe.scenario, n_worlds=n_worlds, seed=seed, **self.recipe.env | overrides)
+        with dropping_unused(warn=False, refuse=overrides):
+            batch = make_batch(self.recipe.scenario, n_worlds, seed=seed, **self.recipe.env | overrides)
         solver = Solver(batch.settings)  # type: ignore[arg-type]
         if "planner" not in batch.roles or batch.action_space("planner").shape != self.rates.shape:
             raise ValueError(f"the schedule needs a planner who sets {len(self.rates)} rates at once")
         assert solver.settings.tax is not None
         self._solver, self._grid = solver, solver.settings.tax.rate_grid()
         self._seen_rates = next(f.slice for f in batch.fields("worker") if f.name.endswith("-curr_rates"))
-        self._habitat.check(batch)
+        self._conditions.check(batch)
         batch.set(tax_rates=self.rates)
         return batch
 
@@ -63,7 +64,6 @@ class SchedulePolicy:
         """One PettingZoo agent's action. With `observation="flat"` the mask is in `info`: pass that too."""
         seen, mask = seen_and_mask(observation, info)
         role, _, number = agent.rpartition("_")
-        mask = np.ravel(mask)
         if self._role(role) == "planner":
             return self._choices(mask)
         hours = self._hours(seen["flat"] if isinstance(seen, Mapping) else seen)

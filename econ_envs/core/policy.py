@@ -39,7 +39,7 @@ def as_policy(given: Any) -> Policy:
     if callable(getattr(given, "act", None)):
         return given
     if callable(given):
-        return _Function(given)  # type: ignore[return-value]
+        return _Function(given)
     raise TypeError(
         f"a policy must be a function from observations to actions, or have one as `act`, not {given!r:.60}"
     )
@@ -58,7 +58,7 @@ def reset_policy(policy: Any, done: np.ndarray | None = None) -> None:
 def require_own_batch(batch: Batch, observations: Observations | None) -> None:
     """Refuse the observations of another batch, on behalf of a policy that reads the worlds of `batch`."""
     for role, seen in (observations or {}).items():
-        own = batch._observations.get(role, {}).get("flat")
+        own = batch._observations.get(role, {}).get("flat", ())
         if seen["flat"] is not own and not np.array_equal(seen["flat"], own):
             raise ValueError(
                 "a scripted policy plays only the batch that it was made for, and this is another"
@@ -107,7 +107,7 @@ class PolicyByRole:
                 self._parts.setdefault(id(given), (policy, []))[1].append(role)
 
     def act(self, observations: Observations) -> dict[str, Any]:
-        actions = {}
+        actions: dict[str, Any] = {}
         for policy, assigned in self._parts.values():
             if roles := [role for role in assigned if role in observations]:
                 shown = (

@@ -15,6 +15,7 @@ PRINTS = {
     "separate_policies.py": r"After: workers' utility -?[\d.]+, planner's welfare [\d.]+",
     "foundation_config.py": r"'worker_3', 'planner_0'\]\nMean productivity of random play: \d",
     "torchrl_rollout.py": r"Masked actions: 0\n",
+    "linear_learner.py": "",
     "orchard.py": "",
     "orchard_numpy.py": "",
 }

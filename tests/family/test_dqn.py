@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 import torch
+from econ_baselines.sb3.rows import split_mask
 from gymnasium import spaces
 
 from econ_baselines import load_recipe
-from econ_baselines.sb3.dqn import DropoutDQN
-from econ_baselines.sb3.dqn_replay import DecisionReplay
-from econ_baselines.sb3.rows import split_mask
+from econ_baselines.dqn.algorithm import DropoutDQN
+from econ_baselines.networks.buffer import DecisionReplay
 from family.tiny import QUIZ, learner_of, trained
 from training.small import GRID, advance, policy_of
 

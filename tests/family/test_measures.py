@@ -5,7 +5,7 @@ import pytest
 
 from econ_baselines import load_recipe
 from econ_baselines.evaluation import evaluate
-from econ_baselines.known_answers import known_answers
+from econ_baselines.evaluation.known_answers import known_answers
 from econ_baselines.schedule import SchedulePolicy
 from econ_envs import make_batch, one_step_economy_v0
 from family.tiny import ONE_STEP, trained

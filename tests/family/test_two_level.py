@@ -5,7 +5,7 @@ from sb3_contrib import MaskablePPO
 
 import econ_envs
 from econ_baselines import load_recipe
-from econ_baselines.sb3.ordered import Bell
+from econ_baselines.networks.heads import DiscretizedGaussian
 from family.tiny import ONE_STEP, TEN_WORKERS, best_flat_gap, learner_of, trained
 from training.small import GRID, advance, differences, policy_of
 
@@ -91,7 +91,7 @@ def test_what_it_cannot_train_is_refused(settings, message):
 
 
 def test_a_bell_scores_each_head_with_its_own_parabola():
-    bell = Bell(1, [5, 3])
+    bell = DiscretizedGaussian(1, [5, 3])
     bell.shape.weight.data.zero_()
     bell.shape.bias.data[:] = torch.tensor(
         [0, np.log(0.7 / 0.3), np.log(1 / 3), 0]

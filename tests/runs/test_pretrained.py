@@ -9,7 +9,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from econ_baselines import load_policy, load_recipe
-from econ_baselines._saez_memory import saez_memory, with_saez_memory
+from econ_baselines.rollout.saez_memory import saez_memory, with_saez_memory
 from econ_baselines.runs import pretrained
 from econ_baselines.runs.checkpoint import Checkpoint, Progress
 from econ_baselines.schedule import SchedulePolicy

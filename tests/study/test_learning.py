@@ -8,16 +8,16 @@ import torch
 
 from econ_baselines import compare, load_policy
 from econ_baselines.evaluation import evaluate
+from econ_baselines.ppo.learner import PPOLearner, make_model
+from econ_baselines.ppo.transfer import inherit
 from econ_baselines.recipes.resolve import resolve
 from econ_baselines.runs.checkpoint import Checkpoint
 from econ_baselines.runs.pretrained import pretrained_file
-from econ_baselines.sb3.model import make_model
 from econ_baselines.study.best_response import best_response
 from econ_baselines.study.outcome import _shifting, outcome
 from econ_baselines.study.schedules import EvolvingSchedules
 from econ_baselines.study.summary import RANK_GAIN_LIMIT, summarize
-from econ_baselines.study.training import _Stage, train
-from econ_baselines.study.weights import inherit
+from econ_baselines.study.training import _run, train
 from econ_envs import make_batch
 from econ_envs.components import TaxSettings
 
@@ -72,8 +72,8 @@ def test_the_check_finds_a_large_gain_against_untrained_workers():
 
 
 def test_a_stage_of_one_episode_still_ends_with_its_worlds_spread_over_time():
-    stage = _Stage(recipe(total_steps=20 * 96, n_worlds=20, n_steps=8, max_cycles=100), None)
-    stage.run()
+    stage = PPOLearner(recipe(total_steps=20 * 96, n_worlds=20, n_steps=8, max_cycles=100))
+    _run(stage)
     assert {stage.batch.world(index).time for index in range(20)} == set(range(6, 97, 10))
 
 

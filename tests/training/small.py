@@ -13,9 +13,9 @@ GRID = QUIZ | {
 }
 
 
-def learner_of(base=QUIZ, **settings):
+def learner_of(base=QUIZ, learner="ppo", **settings):
     small = {"hidden": [16], "threads": 1, "evaluation_worlds": 4}
-    return load_recipe("ppo", settings=small | base | settings).make_learner()
+    return load_recipe(learner, settings=small | base | settings).make_learner()
 
 
 def advance(learner, rounds=10**9):

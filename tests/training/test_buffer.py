@@ -4,7 +4,7 @@ import torch
 from gymnasium import spaces
 from stable_baselines3.common.buffers import RolloutBuffer
 
-from econ_baselines.sb3.buffer import DecisionBuffer
+from econ_baselines.networks.buffer import DecisionBuffer
 
 SPACES = spaces.Box(0, 1, (1,)), spaces.Discrete(2)
 

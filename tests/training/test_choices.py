@@ -3,8 +3,7 @@ import pytest
 import torch
 from sb3_contrib.common.maskable.distributions import MaskableMultiCategoricalDistribution
 
-from econ_baselines.sb3.choices import Choices
-from econ_baselines.sb3.network import Critic
+from econ_baselines.networks.heads import Critic, MaskedCategorical
 
 DRAWS = 20_000
 LOGITS = torch.tensor([1.0, 2, 1000, 5, 1000]).log().expand(DRAWS, -1)
@@ -19,12 +18,12 @@ def assert_drawn_with(chances, actions, log_chances):
 
 
 def test_samples_follow_the_policy_among_legal_actions():
-    drawn = Choices(LOGITS, MASK, [5]).sample(torch.Generator().manual_seed(0))
+    drawn = MaskedCategorical(LOGITS, MASK, [5]).sample(torch.Generator().manual_seed(0))
     assert_drawn_with([1 / 8, 2 / 8, 0, 5 / 8, 0], *drawn)
 
 
 def test_e_greedy_takes_the_best_legal_action_or_any_legal_one():
-    drawn = Choices(LOGITS, MASK, [5]).sample_e_greedy(0.3, torch.Generator().manual_seed(0))
+    drawn = MaskedCategorical(LOGITS, MASK, [5]).sample_e_greedy(0.3, torch.Generator().manual_seed(0))
     assert_drawn_with([0.1, 0.1, 0, 0.8, 0], *drawn)
 
 
@@ -33,7 +32,7 @@ def test_probabilities_entropy_and_gradients_equal_those_of_sb3():
     logits = torch.randn(64, 10, generator=generator, requires_grad=True)
     mask = torch.rand(64, 10, generator=generator) < 0.6
     mask[:, [0, 2, 7]] = True
-    ours = Choices(logits, mask, sizes)
+    ours = MaskedCategorical(logits, mask, sizes)
     actions, _ = ours.sample(generator)
     theirs = MaskableMultiCategoricalDistribution(sizes).proba_distribution(logits)
     theirs.apply_masking(mask)

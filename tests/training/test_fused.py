@@ -27,11 +27,12 @@ def test_gradients_and_figures_are_those_of_autograd(model):
     rows, advantages, returns = model.rollout_buffer.estimate()
     weights = list(model.policy.parameters())
     figures = model._backward(rows, advantages, returns)
-    loss, expected = model._loss(model.rollout_buffer.take(rows), advantages, returns)
+    fused, model.fused = [weight.grad.clone() for weight in weights], None
+    expected = model._backward(rows, advantages, returns)
     assert 0 < expected[-1] < 1
     np.testing.assert_allclose(figures, expected.detach(), rtol=1e-3, atol=1e-5)
-    for weight, gradient in zip(weights, torch.autograd.grad(loss, weights), strict=True):
-        np.testing.assert_allclose(weight.grad, gradient, atol=1e-4 * gradient.abs().max())
+    for weight, gradient in zip(weights, fused, strict=True):
+        np.testing.assert_allclose(gradient, weight.grad, atol=1e-4 * weight.grad.abs().max())
 
 
 def test_actions_are_legal_and_drawn_with_the_networks_chances(model):

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from econ_baselines import load_recipe
-from econ_baselines.sb3.rows import Frames
+from econ_baselines.networks.history import History
 from training import quiz
 from training.small import advance, differences, learner_of, trained
 
@@ -50,9 +50,9 @@ def test_huber_loss_grows_linearly():
         learner.collect()
         model = learner.teams["local"].model
         sample = model.rollout_buffer.take(torch.arange(2))
-        losses[loss_type] = model._loss(sample, torch.zeros(2), sample["value"] + torch.tensor([0.5, 10]))[1][
-            1
-        ]
+        losses[loss_type] = model._backward(
+            torch.arange(2), torch.zeros(2), sample["value"] + torch.tensor([0.5, 10])
+        )[1]
     assert losses == pytest.approx({"huber": (0.125 + 9.5) / 2, "mean squared error": (0.25 + 100) / 2})
 
 
@@ -72,11 +72,13 @@ def test_the_e_greedy_ratio_is_the_policys_probability_over_the_chance_of_being_
     sample = model.rollout_buffer.take(torch.arange(16, 80))  # from the second step, when epsilon has fallen
     ratios = torch.where(sample["action"][:, 0] == 0, 0.6 / (0.5 + 0.5 / 5), 0.1 / (0.5 / 5))
     model.normalize_advantage = False
-    assert -model._loss(sample, torch.ones(64), torch.zeros(64))[1][0] == pytest.approx(ratios.mean())
+    assert -model._backward(torch.arange(16, 80), torch.ones(64), torch.zeros(64))[0] == pytest.approx(
+        ratios.mean()
+    )
 
 
 def test_frames_stack_oldest_first_and_start_from_zeros():
-    frames = Frames(3)
+    frames = History(3)
 
     def push(*rows):
         return frames.push({"flat": torch.tensor(rows)[:, None]})["flat"].tolist()
@@ -93,7 +95,7 @@ def test_frames_stack_oldest_first_and_start_from_zeros():
 
 @pytest.mark.parametrize(("between", "n_worlds"), [(3, 3), (20, 5), (16, 8)])
 def test_updates_come_after_whole_episodes(between, n_worlds):
-    learner = learner_of(num_episodes_between_training=between, total_steps=10**6)
+    learner = learner_of(num_episodes_between_training=between, n_steps=16, total_steps=10**6)
     advance(learner, 2)
     assert (learner.batch.n_worlds, learner.episodes, learner.steps) == (
         n_worlds,

@@ -7,9 +7,9 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecFrameStack
 
 from econ_baselines import load_recipe
-from econ_baselines.evaluation import _by_rank, evaluate
+from econ_baselines.bench.training import training_speed
+from econ_baselines.evaluation.results import _by_rank, evaluate
 from econ_baselines.sb3 import BatchVecEnv
-from econ_baselines.sb3.speed import training_speed
 from econ_envs import parallel_env, scenarios_available
 from training import quiz
 from training.small import GRID, advance, learner_of, policy_of

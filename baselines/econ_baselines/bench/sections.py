@@ -132,7 +132,7 @@ def scenarios(options: Options) -> Figures:
 
 def training(options: Options) -> Figures:
     """Samples a second of `econ train ppo` and of stock MaskablePPO: same network, batch and epochs."""
-    from econ_baselines.sb3.speed import training_speed
+    from econ_baselines.bench.training import training_speed
 
     return training_speed(options.seconds)
 

@@ -8,10 +8,10 @@ import gymnasium
 import numpy as np
 from pettingzoo import ParallelEnv
 
-from econ_baselines._observations import field_scales
 from econ_baselines.classic.agent import Agent
 from econ_baselines.classic.spaces import Inputs
 from econ_baselines.classic.worlds import SOLO, GymnasiumWorlds, ParallelWorld, Seed, Worlds
+from econ_baselines.rollout.observations import field_scales
 from econ_envs.adapters.parallel import ParallelEconomy
 from econ_envs.core.arguments import whole_number
 

@@ -3,21 +3,25 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from math import ceil, inf
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from econ_baselines._ramps import risen
-from econ_baselines._sections import section
-from econ_baselines.classic.cast import EconomyPolicy, GymnasiumPolicy
 from econ_baselines.classic.episodes import run_once
+from econ_baselines.classic.gymnasium_ids import is_gymnasium_id
 from econ_baselines.classic.policies import EpsilonGreedy
+from econ_baselines.classic.recipe import ClassicRecipe
+from econ_baselines.classic.trained import EconomyPolicy, GymnasiumPolicy
 from econ_baselines.classic.worlds import SOLO, BatchWorlds, GymnasiumWorlds, Seed, Worlds
-from econ_baselines.runs.learner import HEADLINES, Learner
+from econ_baselines.learner import HEADLINES, Learner, nest, section
+from econ_baselines.rollout.curriculum import follow
+from econ_baselines.rollout.partners import make_partners
 from econ_envs import make_batch
+from econ_envs.core.policy import PolicyByRole
 
-if TYPE_CHECKING:
-    from econ_baselines.classic.recipe import ClassicRecipe
+
+def make_learner(recipe: ClassicRecipe) -> Learner:
+    return GymnasiumLearner(recipe) if is_gymnasium_id(recipe.scenario) else EconomyLearner(recipe)
 
 
 class _ClassicLearner(Learner):
@@ -25,7 +29,7 @@ class _ClassicLearner(Learner):
 
     worlds: Worlds
 
-    def __init__(self, recipe: "ClassicRecipe", cast: EconomyPolicy | GymnasiumPolicy) -> None:
+    def __init__(self, recipe: ClassicRecipe, cast: EconomyPolicy | GymnasiumPolicy) -> None:
         self.recipe, self.cast, self.steps, self.episodes = recipe, cast, 0, 0
         limit = recipe.term_cond_max_episodes
         self.total_steps = min(recipe.total_steps, limit * cast.max_steps) if limit else recipe.total_steps
@@ -43,7 +47,7 @@ class _ClassicLearner(Learner):
             agent._learn_from_batch()
         policy = self.recipe.behaviour()
         epsilon = {"epsilon": policy.epsilon(self.steps)} if isinstance(policy, EpsilonGreedy) else {}
-        return self._figures() | epsilon
+        return self._metrics() | epsilon
 
     def evaluate(self) -> dict[str, Any]:
         """Training's draws restart in every round, so the same agents can play."""
@@ -64,40 +68,45 @@ class _ClassicLearner(Learner):
     def _round_seed(self) -> Seed: ...
 
     @abstractmethod
-    def _figures(self) -> dict[str, float]: ...
+    def _metrics(self) -> dict[str, float]: ...
 
 
 class GymnasiumLearner(_ClassicLearner):
     """An env cannot be saved, so each round seeds it afresh."""
 
-    def __init__(self, recipe: "ClassicRecipe") -> None:
+    def __init__(self, recipe: ClassicRecipe) -> None:
         super().__init__(recipe, cast := GymnasiumPolicy(recipe))
         self.worlds = GymnasiumWorlds([cast.make_env() for _ in range(self.n_worlds)], cast.agents[SOLO])
 
     def _round_seed(self) -> Seed:
         return self.recipe.seed, self.episodes, 1
 
-    def _figures(self) -> dict[str, float]:
+    def _metrics(self) -> dict[str, float]:
         return {f"reward/{SOLO}": self._returns[SOLO]}
 
 
 class EconomyLearner(_ClassicLearner):
-    def __init__(self, recipe: "ClassicRecipe") -> None:
-        super().__init__(recipe, cast := EconomyPolicy(recipe))
-        self._seats = cast.seats
+    cast: EconomyPolicy
+    worlds: BatchWorlds
+
+    def __init__(self, recipe: ClassicRecipe) -> None:
+        recipe.example()
+        super().__init__(recipe, EconomyPolicy(recipe))
         self.batch = make_batch(
             recipe.scenario, self.n_worlds, seed=recipe.seed, threads=recipe.threads, **recipe.env
         )
         self.batch.reset()
-        self.worlds = BatchWorlds(self.batch, cast.agents, cast.seats)
+        self.worlds = BatchWorlds(self.batch, self.cast.agents, self.cast.groups)
+        partners = make_partners(recipe.partners, self.cast._kept, self.batch)
+        self.worlds.collector.partners = PolicyByRole(self.batch, partners)
 
     def collect(self) -> None:
-        if self.recipe.labor_ramp[1] and "labor_weight" in self.batch.parameters:
-            self.batch.set(labor_weight=risen(self.recipe.labor_ramp, self._progress))
+        follow(self.recipe.whole_curriculum(), [self.batch], self._progress)
+        self.worlds.collector.partners.seed(self.recipe.seed << 48 | self.steps << 4)
         super().collect()
 
     def state(self) -> dict[str, np.ndarray]:
-        return super().state() | {f"worlds/{name}": array for name, array in self.batch.snapshot().items()}
+        return super().state() | nest({"worlds": self.batch.snapshot()}) | self.cast._kept
 
     def load_state(self, state: Mapping[str, np.ndarray]) -> None:
         super().load_state(state)
@@ -106,8 +115,8 @@ class EconomyLearner(_ClassicLearner):
     def _round_seed(self) -> Seed:
         return None
 
-    def _figures(self) -> dict[str, float]:
+    def _metrics(self) -> dict[str, float]:
         values: dict[str, Any] = {k: v for k, v in self.batch.metrics().items() if k.startswith(HEADLINES)}
         for name, total in self._returns.items():
-            values.setdefault(f"reward/{self._seats[name].role}", []).append(total)
+            values.setdefault(f"reward/{self.cast.groups[name].role}", []).append(total)
         return {name: float(np.mean(each)) for name, each in values.items()}

@@ -1,29 +1,25 @@
 """The settings of `econ train sarsa`, `q_lambda` and `reinforce`. Each recipe is also its own update."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-import numpy as np
 from gymnasium import spaces
 from pydantic import Field, model_validator
 
-from econ_baselines.classic import defaults
 from econ_baselines.classic.agent import MAX_STACK_SIZE, Agent
-from econ_baselines.classic.cast import EconomyPolicy, GymnasiumPolicy
 from econ_baselines.classic.episodes import run_once
 from econ_baselines.classic.gymnasium_ids import GymnasiumSettings, is_gymnasium_id
-from econ_baselines.classic.learner import EconomyLearner, GymnasiumLearner
 from econ_baselines.classic.models import MLP, TileCoding
 from econ_baselines.classic.policies import Behaviour, EpsilonGreedy, Gaussian, Random, Softmax, _Epsilon
 from econ_baselines.classic.reinforce import Reinforce
 from econ_baselines.classic.temporal import QLambda, Sarsa
 from econ_baselines.classic.update import Update
 from econ_baselines.classic.worlds import SOLO, GymnasiumWorlds
-from econ_baselines.runs.learner import Learner
-from econ_baselines.runs.recipe import Recipe
-from econ_envs.core.settings import Settings
+from econ_baselines.recipes.recipe import Share  # noqa: F401
+from econ_baselines.rollout.curriculum import Points
+from econ_baselines.rollout.recipe import Ramp, RolloutRecipe
+from econ_envs.core.settings import Reasons, Settings
 
-Share = Annotated[float, Field(ge=0, le=1)]
 Exploration = Literal["e-greedy", "categorical", "gaussian", "random"]
 POLICIES: dict[str, type[Behaviour]] = {
     "e-greedy": EpsilonGreedy,
@@ -34,7 +30,7 @@ POLICIES: dict[str, type[Behaviour]] = {
 MAX_WORLDS = 4096
 
 
-class ClassicRecipe(Update, Recipe):
+class ClassicRecipe(Update, RolloutRecipe):
     """`scenario` may also be a Gymnasium id."""
 
     n_worlds: int = Field(default=1, ge=1, le=MAX_WORLDS)
@@ -53,13 +49,33 @@ class ClassicRecipe(Update, Recipe):
     """How many of its latest observations an agent sees."""
     independent: bool = True
     """In an economy, a learner for each agent, or else one for each role."""
-    labor_ramp: tuple[Share, Share] = (0.0, 0.0)
-    """The shares of the run at which labour stops being free, and reaches its full cost."""
+    labor_ramp: Ramp = (0.0, 0.0)
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
         self.check(self.behaviour())
+        if is_gymnasium_id(self.scenario) and (self.partners or self.curriculum):
+            raise ValueError(f"partners and curriculum are for economies, and {self.scenario} is Gymnasium's")
         return self
+
+    def without_effect(self) -> Reasons:
+        if is_gymnasium_id(self.scenario):
+            yield ("labor_ramp", "independent"), f"{self.scenario} is not an economy"
+        else:
+            yield from super().without_effect()
+        yield "mlp" if self.model == "tile_coding" else "tile_coding", f"model={self.model}"
+        own = POLICIES[self.exploration_type].model_fields
+        others = {name for kind in POLICIES.values() for name in kind.model_fields if name not in own}
+        yield tuple(others), f"exploration_type={self.exploration_type}"
+        if self.lr_schedule == "constant":
+            yield "final_lr_share", "lr_schedule=constant"
+
+    def whole_curriculum(self) -> dict[str, Points]:
+        return super().whole_curriculum() if self.labor_ramp[1] else dict(self.curriculum)
+
+    @classmethod
+    def _section_names(cls, scenario: str) -> list[str]:
+        return ["gymnasium" if is_gymnasium_id(scenario) else "economy", scenario]
 
     @classmethod
     def settings_of(cls, scenario: str, env: Mapping[str, Any]) -> Settings:
@@ -76,17 +92,9 @@ class ClassicRecipe(Update, Recipe):
         parts = {"model": getattr(self, self.model), "policy": self.behaviour(), "update": self}
         return Agent(observations, actions, stack_size=self.stack_size, **parts, **more)
 
-    def make_learner(self) -> Learner:
-        return GymnasiumLearner(self) if is_gymnasium_id(self.scenario) else EconomyLearner(self)
-
-    def make_policy(self, state: Mapping[str, np.ndarray]) -> GymnasiumPolicy | EconomyPolicy:
-        policy = GymnasiumPolicy(self) if is_gymnasium_id(self.scenario) else EconomyPolicy(self)
-        policy.load_state(state)
-        return policy
-
     def evaluate(self, policy: Any, n_worlds: int, seed: int, /, **env: Any) -> dict[str, Any]:
         """In a Gymnasium env the score is the mean return."""
-        if not isinstance(policy, GymnasiumPolicy):
+        if not is_gymnasium_id(self.scenario):
             return super().evaluate(policy, n_worlds, seed, **env)
         if n_worlds > MAX_WORLDS:
             raise ValueError(f"a Gymnasium env is evaluated on at most {MAX_WORLDS:,} episodes")
@@ -98,17 +106,11 @@ class ClassicRecipe(Update, Recipe):
         return {"score": returns[SOLO], "rewards": returns}
 
 
-class _TemporalRecipe(_Epsilon, ClassicRecipe):
-    @classmethod
-    def defaults_for(cls, scenario: str) -> dict[str, Any]:
-        return defaults.lookup(defaults.TEMPORAL, scenario)
-
-
-class SarsaRecipe(Sarsa, _TemporalRecipe):
+class SarsaRecipe(Sarsa, _Epsilon, ClassicRecipe):
     learner: str = "sarsa"
 
 
-class QLambdaRecipe(QLambda, _TemporalRecipe):
+class QLambdaRecipe(QLambda, _Epsilon, ClassicRecipe):
     learner: str = "q_lambda"
 
 
@@ -120,7 +122,3 @@ class ReinforceRecipe(Reinforce, ClassicRecipe):
     """The policy: softmax, or Gaussian for real actions."""
     initial_std: float = Field(default=0.5, gt=0)
     """Of the Gaussian, in halves of the action's range."""
-
-    @classmethod
-    def defaults_for(cls, scenario: str) -> dict[str, Any]:
-        return defaults.lookup(defaults.REINFORCE, scenario)

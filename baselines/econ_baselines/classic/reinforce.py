@@ -8,9 +8,9 @@ from pydantic import Field, model_validator
 
 from econ_baselines.classic.experience import Visits
 from econ_baselines.classic.models import Function
-from econ_baselines.classic.optimizer import Method, Optimizer
 from econ_baselines.classic.policies import Behaviour, Differentiable
 from econ_baselines.classic.update import Rule, Update
+from econ_baselines.optimizer import Method, Optimizer
 
 CRITIC_STEPS = 3
 

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from econ_baselines.classic.experience import Visits
 from econ_baselines.classic.models import Function
-from econ_baselines.classic.optimizer import Schedule, share_left
 from econ_baselines.classic.policies import Behaviour
+from econ_baselines.optimizer import Schedule, share_left
 from econ_envs.core.settings import Settings
 
 

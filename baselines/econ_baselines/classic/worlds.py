@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -10,8 +10,10 @@ from pettingzoo import ParallelEnv
 
 from econ_baselines.classic.agent import Agent
 from econ_baselines.classic.experience import Moment
+from econ_baselines.rollout.collector import AgentGroup, Collector, Step
 from econ_envs import Batch
 
+Seat = AgentGroup
 SOLO = "agent"
 Seed = int | Sequence[int] | None
 
@@ -86,57 +88,48 @@ class ParallelWorld(Worlds):
         return moments
 
 
-class Seat(NamedTuple):
-    """The slots that one agent plays, in every world of a batch."""
-
-    role: str
-    slots: slice
-
-    def rows(self, array: np.ndarray) -> np.ndarray:
-        return array[:, self.slots].reshape(-1, *array.shape[2:])
-
-
 class BatchWorlds(Worlds):
-    def __init__(self, batch: Batch, agents: Mapping[str, Agent], seats: Mapping[str, Seat]) -> None:
-        self.batch, self.agents, self._seats = batch, agents, seats
+    def __init__(self, batch: Batch, agents: Mapping[str, Agent], seats: Mapping[str, AgentGroup]) -> None:
+        self.batch, self.agents, self._groups = batch, agents, seats
+        self.collector = Collector(batch, autoreset=False)
 
     def n_lanes(self, name: str) -> int:
-        slots = self._seats[name].slots
-        return self.batch.n_worlds * (slots.stop - slots.start)
+        group = self._groups[name]
+        return len(group.rows(self.batch.active[group.role]))
 
     def reset(self, seed: Seed) -> dict[str, Moment]:
-        observations, self._done = self.batch.reset(_seeds(seed, 1)[0]), np.zeros(self.batch.n_worlds, bool)
-        rewards = {role: np.zeros(active.shape) for role, active in self.batch.active.items()}
-        return self._show(observations, rewards, self._done)
+        self.collector.reset(_seeds(seed, 1)[0])
+        nothing, done = (
+            {role: np.zeros_like(active) for role, active in self.batch.active.items()},
+            self.batch.done,
+        )
+        return self._show(
+            Step({role: 0.0 * zeros for role, zeros in nothing.items()}, nothing, done, done, {})
+        )
 
     def step(self, actions: Mapping[str, np.ndarray]) -> dict[str, Moment]:
-        batch = self.batch
-        given = {
-            role: np.zeros((batch.n_worlds, batch.n_slots(role), *shape), np.int64)
-            for role, shape in self._shapes().items()
-        }
+        batch, given = self.batch, {}
         for name, chosen in actions.items():
-            role, slots = self._seats[name]
-            worlds, offsets = np.divmod(self._lanes[name], slots.stop - slots.start)
-            given[role][worlds, slots.start + offsets] = chosen
-        return self._show(*batch.step(given))
+            role, slots = self._groups[name]
+            if role not in given:
+                given[role] = np.zeros((batch.n_worlds, batch.n_slots(role), *chosen.shape[1:]), np.int64)
+            own = given[role][:, slots]
+            own[np.divmod(self._lanes[name], own.shape[1])] = chosen
+        return self._show(self.collector.step(given))
 
-    def _shapes(self) -> dict[str, tuple[int, ...]]:
-        return {seat.role: self.agents[name]._actions.space.shape or () for name, seat in self._seats.items()}
-
-    def _show(self, observations: Any, rewards: Any, done: np.ndarray) -> dict[str, Moment]:
-        active, left, true_end = self.batch.active, self.batch.left, done & ~self.batch.truncated
+    def _show(self, step: Step) -> dict[str, Moment]:
+        active, left, true_end = self.batch.active, self.batch.left, step.done & ~self.batch.truncated
         columns = {
             role: (
-                (active[role] | left[role]) & ~self._done[:, None],
-                *(seen["flat"], seen["action_mask"], rewards[role]),
-                *(left[role] | done[:, None], left[role] | true_end[:, None]),
+                active[role] & ~step.done[:, None] | step.ended[role],
+                *(seen["flat"], seen["action_mask"], step.rewards[role]),
+                *(step.ended[role], left[role] | true_end[:, None]),
             )
-            for role, seen in observations.items()
+            for role, seen in self.collector.observations.items()
         }
-        self._done, self.running, moments = done, int(np.count_nonzero(~done)), {}
-        for name, seat in self._seats.items():
-            shown, *parts = map(seat.rows, columns[seat.role])
+        self.running, moments = int(np.count_nonzero(~step.done)), {}
+        for name, group in self._groups.items():
+            shown, *parts = map(group.rows, columns[group.role])
             if len(lanes := shown.nonzero()[0]):
                 moments[name] = Moment(lanes, *[part[lanes] for part in parts])
         self._lanes = {name: moment.lanes for name, moment in moments.items()}

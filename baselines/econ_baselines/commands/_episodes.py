@@ -11,10 +11,11 @@ import numpy as np
 import econ_baselines
 import econ_envs
 from econ_baselines.commands import options
-from econ_baselines.recipes.resolve import import_modules
+from econ_baselines.recipes.registry import policy_from_factory
 from econ_baselines.runs.pretrained import is_pretrained
 from econ_baselines.runs.s3 import is_s3
 from econ_envs import render
+from econ_envs.core.policy import seed_policy
 from econ_envs.core.settings import unknown
 from econ_envs.recording import Recording, record
 from econ_envs.recording.recorder import playing
@@ -65,7 +66,18 @@ def is_recording(run: str) -> bool:
     return run.lower().endswith(".npz") and not is_s3(run) and not Path(run).expanduser().is_dir()
 
 
-def start(run: str, settings: list[str] | None, seed: int, checkpoint: str, endpoint: str | None) -> Live:
+def start(
+    run: str,
+    settings: list[str] | None,
+    seed: int,
+    checkpoint: str,
+    endpoint: str | None,
+    scenario: str | None,
+) -> Live:
+    if name := options.factory_scenario(run, scenario):
+        batch = options.batch_for(name, settings, 1, seed)
+        seed_policy(policy := policy_from_factory(run, batch), seed)
+        return Live(run, batch, policy)
     if is_pretrained(run) or is_s3(run) or Path(run).expanduser().exists():
         policy = econ_baselines.load_policy(run, checkpoint, options.s3_options(endpoint=endpoint))
         env = options.changed_env(policy.recipe.scenario, policy.recipe.env, settings, type(policy.recipe))
@@ -73,8 +85,7 @@ def start(run: str, settings: list[str] | None, seed: int, checkpoint: str, endp
         policy.seed(seed)
         return Live(run, batch, policy)
     if ":" in run or run in econ_envs.scenarios_available():
-        import_modules({"scenario": run})
-        return Live(run, econ_envs.make_batch(run, seed=seed, **options.changed_env(run, {}, settings)), None)
+        return Live(run, options.batch_for(run, settings, 1, seed), None)
     raise ValueError(f"there is no run at {run}; {unknown('scenario', run, econ_envs.scenarios_available())}")
 
 

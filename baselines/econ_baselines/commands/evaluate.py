@@ -9,6 +9,8 @@ from typer import Argument, Option
 
 import econ_baselines
 from econ_baselines.commands import options
+from econ_baselines.evaluation.results import evaluate_in
+from econ_baselines.recipes.registry import policy_from_factory
 from econ_baselines.runs.files import to_json
 
 _STYLES = {"score": ",.1f", "productivity": ",.0f", "welfare": ",.1f", "mean_utility": ",.1f"}
@@ -17,7 +19,10 @@ _BY_RANK = ("houses", "utility")
 
 def evaluate(
     run: Annotated[
-        str, Argument(help="A run's folder, s3://bucket/prefix, a checkpoint file, or pretrained:NAME.")
+        str,
+        Argument(
+            help="A run's folder, s3://bucket/prefix, a checkpoint file, pretrained:NAME or module:factory."
+        ),
     ],
     json: options.Json = False,
     settings: options.Settings = None,
@@ -28,16 +33,23 @@ def evaluate(
     checkpoint: options.Checkpoint = "best",
     imports: options.Imports = None,
     s3_endpoint: options.Endpoint = None,
+    scenario: options.Scenario = None,
 ) -> None:
-    """Score a trained run: productivity, equality, and how each worker fares."""
-    policy = econ_baselines.load_policy(run, checkpoint, options.s3_options(endpoint=s3_endpoint))
-    seed = policy.recipe.evaluation_seed + 1 if seed is None else seed
-    env = options.changed_env(policy.recipe.scenario, policy.recipe.env, settings, type(policy.recipe))
-    result = policy.recipe.evaluate(policy, worlds, seed, **env)
-    if json:
-        print(to_json({"scenario": policy.recipe.scenario, "worlds": worlds, "seed": seed, **result}))
+    """Score a policy: productivity, equality, and how each worker fares."""
+    if name := options.factory_scenario(run, scenario):
+        batch = options.batch_for(name, settings, worlds, seed := seed or 0)
+        result = evaluate_in(batch, policy_from_factory(run, batch), seed)
     else:
-        print(f"{policy.recipe.scenario}, mean of {worlds:,} episodes")
+        policy = econ_baselines.load_policy(run, checkpoint, options.s3_options(endpoint=s3_endpoint))
+        name, seed = policy.recipe.scenario, policy.recipe.evaluation_seed + 1 if seed is None else seed
+        if scenario not in (None, name):
+            raise ValueError(f"--scenario {scenario}: this run plays {name}")
+        env = options.changed_env(name, policy.recipe.env, settings, type(policy.recipe))
+        result = policy.recipe.evaluate(policy, worlds, seed, **env)
+    if json:
+        print(to_json({"scenario": name, "worlds": worlds, "seed": seed, **result}))
+    else:
+        print(f"{name}, mean of {worlds:,} episodes")
         _show(result)
 
 

@@ -10,9 +10,13 @@ from typing import Annotated, Any
 from ruamel.yaml import YAML, YAMLError
 from typer import Option
 
-from econ_baselines.recipes.resolve import import_module, with_setting
-from econ_baselines.runs.recipe import Recipe
+import econ_envs
+from econ_baselines.recipes.recipe import Recipe
+from econ_baselines.recipes.registry import imported
+from econ_baselines.recipes.resolve import import_module, import_modules, is_factory, with_setting
 from econ_baselines.runs.s3 import S3Options
+from econ_envs import Batch, make_batch
+from econ_envs.core.settings import dropping_unused
 
 
 def _import_modules(names: list[str] | None) -> list[str] | None:
@@ -38,6 +42,7 @@ Imports = Annotated[
         help="Import your own module that holds a scenario, a learner or a component.",
     ),
 ]
+Scenario = Annotated[str | None, Option(metavar="NAME", help="Where a module:factory policy plays.")]
 Json = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 Checkpoint = Annotated[str, Option(metavar="best|last", help="Which of the run's checkpoints to use.")]
 Endpoint = Annotated[
@@ -70,9 +75,17 @@ def changed_env(
 ) -> Mapping[str, Any]:
     """A scenario's settings after `--set`."""
     validate = partial(kind.settings_of, scenario)
-    for key, value in parse_settings(items).items():
-        env = with_setting(env, tuple(key.removeprefix("env.").split(".")), value, validate)
-    return validate(env).model_dump(mode="json")
+    changes = {key.removeprefix("env."): value for key, value in parse_settings(items).items()}
+    for key, value in changes.items():
+        env = with_setting(env, tuple(key.split(".")), value, validate)
+    with dropping_unused(warn=False, refuse=changes):
+        return validate(env).model_dump(mode="json")
+
+
+def batch_for(scenario: str, items: list[str] | None, n_worlds: int, seed: int) -> Batch:
+    """The worlds of a policy that has no recipe."""
+    import_modules({"scenario": scenario})
+    return make_batch(scenario, n_worlds, seed=seed, **changed_env(scenario, {}, items))
 
 
 def out_folder(out: str | None, source: str, resume: bool) -> str:
@@ -87,3 +100,12 @@ def out_folder(out: str | None, source: str, resume: bool) -> str:
 
 def s3_options(**given: Any) -> S3Options:
     return S3Options(**{name: value for name, value in given.items() if value is not None})
+
+
+def factory_scenario(policy: str, scenario: str | None) -> str | None:
+    """The scenario in which a `module:factory` policy plays, or None for a policy of another kind."""
+    if is_factory(policy) and not Path(policy).exists():
+        found = imported(policy)
+        if not (isinstance(found, type) and issubclass(found, econ_envs.Scenario)):
+            return scenario or Recipe.model_fields["scenario"].default
+    return None

@@ -21,7 +21,9 @@ _MOST_AREA = 4000  # of a GIF, in frames at scale 1, as all are held in memory
 def play(
     run: Annotated[
         str,
-        Argument(help="A trained run, pretrained:NAME, a recording, or a scenario to play at random."),
+        Argument(
+            help="A run, pretrained:NAME, module:factory, a recording, or a scenario to play at random."
+        ),
     ] = "gather_trade_build_v0",
     out: Annotated[
         Path,
@@ -37,6 +39,7 @@ def play(
     other: Annotated[str | None, Argument(help="A second one, shown beside it on the same seed.")] = None,
     scale: Annotated[int, Option(min=1, max=MAX_SCALE, help="Draw pictures this many times larger.")] = 1,
     observations: Annotated[bool, Option(help="Keep what the agents see, in a page or a recording.")] = True,
+    scenario: options.Scenario = None,
 ) -> None:
     """Play one episode, or two side by side, into a page, a recording or a picture."""
     kind, out = out.suffix.lower(), out.expanduser()
@@ -49,10 +52,12 @@ def play(
     given = [run] if other is None else [run, other]
     if settings and all(map(is_recording, given)):
         raise ValueError("--set cannot change an episode that is already recorded")
+    if scenario and not any(options.factory_scenario(each, scenario) for each in given):
+        raise ValueError("--scenario is only for a module:factory policy")
     episodes = [
         Saved(Path(each).expanduser())
         if is_recording(each)
-        else start(each, settings, seed, checkpoint, s3_endpoint)
+        else start(each, settings, seed, checkpoint, s3_endpoint, scenario)
         for each in given
     ]
     last = max(episode.last_step for episode in episodes)

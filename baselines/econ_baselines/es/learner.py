@@ -5,25 +5,28 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from math import ceil, inf
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from econ_baselines.es.dispatch import Dispatcher
 from econ_baselines.es.evaluators import cluster_evaluators, local_evaluators
+from econ_baselines.es.recipe import ESPlannerRecipe
 from econ_baselines.es.strategy import Strategy
 from econ_baselines.es.welfare import Welfare
-from econ_baselines.runs.learner import Learner
+from econ_baselines.learner import Learner
+from econ_baselines.schedule import SchedulePolicy
 from econ_envs.one_step_economy_v0 import Solver
 
-if TYPE_CHECKING:
-    from econ_baselines.es.recipe import ESPlannerRecipe
+
+def make_policy(recipe: ESPlannerRecipe, state: Mapping[str, np.ndarray]) -> SchedulePolicy:
+    return SchedulePolicy(recipe, state["parameters"])
 
 
 class PlannerLearner(Learner):
     """Steps and episodes count the samples that were learned from, and not those that were dropped."""
 
-    def __init__(self, recipe: "ESPlannerRecipe") -> None:
+    def __init__(self, recipe: ESPlannerRecipe) -> None:
         economy = Solver(**recipe.env).settings  # Refuses here what the evaluators would refuse.
         assert economy.tax is not None
         self.recipe = recipe
@@ -60,18 +63,18 @@ class PlannerLearner(Learner):
 
     def update(self) -> dict[str, float]:
         round_steps = 2 * self._settings.batch_size * self._episode_steps
-        figures = self._strategy.update((self.steps + round_steps) / self.total_steps)
+        metrics = self._strategy.update((self.steps + round_steps) / self.total_steps)
         self._count()
         rates = {
             f"tax_rate_{bracket}": rate for bracket, rate in enumerate(self._strategy.parameters.tolist())
         }
-        return {"welfare": figures.pop("mean_return")} | figures | rates
+        return {"welfare": metrics.pop("mean_return")} | metrics | rates
 
-    def evaluate(self) -> dict[str, Any]:
-        recipe = self.recipe
-        return recipe.evaluate(
-            recipe.make_policy(self.state()), recipe.evaluation_worlds, recipe.evaluation_seed
-        )
+    def init_from(self, recipe: Any, state: Mapping[str, np.ndarray]) -> None:
+        """Start from the schedule of an ES or SAC run."""
+        if len(rates := getattr(recipe.make_policy(state), "rates", [])) != len(self._middle):
+            raise ValueError(f"init_from: that {recipe.learner} run has no schedule with these brackets")
+        self._strategy = Strategy(np.clip(rates, *self._bounds), self._settings, bounds=self._bounds)
 
     def state(self) -> dict[str, np.ndarray]:
         return self._strategy.state()

@@ -1,18 +1,14 @@
 """The settings of `econ train es_planner`."""
 
-from collections.abc import Mapping
 from typing import Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
-from econ_baselines.classic.optimizer import Schedule
 from econ_baselines.es.evaluators import MAX_PROCESSES
-from econ_baselines.es.learner import PlannerLearner
 from econ_baselines.es.strategy import StrategySettings
-from econ_baselines.runs.learner import Learner
-from econ_baselines.runs.recipe import Recipe
-from econ_baselines.schedule import SchedulePolicy
+from econ_baselines.optimizer import Schedule
+from econ_baselines.recipes.recipe import Recipe
+from econ_envs.core.settings import Reasons
 
 SCENARIO = "one_step_economy_v0"
 
@@ -58,8 +54,6 @@ class ESPlannerRecipe(StrategySettings, Recipe):
             raise ValueError("es_planner chooses the rates, so it needs tax=planner")
         return self
 
-    def make_learner(self) -> Learner:
-        return PlannerLearner(self)
-
-    def make_policy(self, state: Mapping[str, np.ndarray]) -> SchedulePolicy:
-        return SchedulePolicy(self, state["parameters"])
+    def without_effect(self) -> Reasons:
+        if self.schedule == "constant":
+            yield "final_share", "the schedule is constant"

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from econ_baselines.classic.optimizer import Method, Optimizer, Schedule, share_left
 from econ_baselines.es.store import MAX_TO_KEEP, ModelStore
 from econ_baselines.es.tasks import Result, Task, noise
+from econ_baselines.optimizer import Method, Optimizer, Schedule, share_left
 from econ_envs.core.settings import Settings
 
 

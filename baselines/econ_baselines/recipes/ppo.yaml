@@ -1,1 +1,59 @@
+# Our masked PPO. `econ train ppo` uses these values. Copy the file to change them.
 learner: ppo
+scenario: gather_trade_build_v0
+env: {observation: compact}
+n_worlds: 256
+total_steps: 2_000_000
+labor_ramp: [0.05, 0.4]
+hidden: [64, 64]
+share_policy: true
+map_encoder: flat
+ordered_actions: false
+stack_size: 1
+n_steps: 16
+exploration_type: categorical
+batch_size: 4096
+num_epochs: 1
+lr: 0.004
+discount_factor: 0.99
+gae_lambda: 0.8
+clip_range: 0.2
+vf_coef: 0.5
+beta_entropy: 0.1
+final_entropy_share: 0.3
+recurrent: false
+central_critic: false
+peaks: 1
+precision: auto
+fused: false
+loss_type: mean squared error
+planner:
+  n_steps: 2
+  batch_size: 256
+  num_epochs: 4
+  lr: 0.001
+  beta_entropy: 0.01
+  discount_factor: 0.9
+  ordered_actions: false
+  peaks: 1
+
+scenarios:  # Each part replaces values above in its own scenario.
+  gather_trade_build_v0:
+    env: {tax: none}
+    n_worlds: 512
+    total_steps: 8_000_000
+  one_step_economy_v0:
+    ordered_actions: true
+    precision: float32
+    n_steps: 2
+    batch_size: 800
+    vf_coef: 10
+    n_worlds: 16
+    total_steps: 16_000
+    lr: 0.003
+    beta_entropy: 0.3
+    final_entropy_share: 0
+    labor_ramp: [0, 0]
+    planner: {ordered_actions: true, n_steps: 4, num_epochs: 1, beta_entropy: 0.1}
+  public_works_v0: {total_steps: 4_000_000}
+  migration_v0: {total_steps: 1_500_000}

@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from econ_baselines.recipes.hyperparameters import read_hyperparameters
-from econ_baselines.recipes.resolve import import_modules, resolve
-from econ_baselines.runs.recipe import Recipe
+from econ_baselines.recipes.recipe import Recipe
+from econ_baselines.recipes.registry import LEARNERS
+from econ_baselines.recipes.resolve import check_effects, import_modules, resolve
 from econ_envs.core.settings import read_mapping, unknown
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
-_BUILT_IN = Path(__file__).parent
 
 
 def recipes_available() -> list[str]:
     """The names of the built-in recipes."""
-    return sorted(path.stem for path in _BUILT_IN.glob("*.yaml"))
+    return sorted(LEARNERS)
 
 
 def load_recipe(
@@ -37,23 +37,24 @@ class Request:
     ) -> None:
         self.source = source
         self._built_in = isinstance(source, str) and source in recipes_available()
-        self._values = read_mapping(_BUILT_IN / f"{source}.yaml") if self._built_in else _read(source)
-        self._settings = read_hyperparameters(hyperparameters) if hyperparameters is not None else {}
-        self._settings |= settings or {}
+        self._values = {"learner": source} if self._built_in else _read(source)
+        self._file = read_hyperparameters(hyperparameters) if hyperparameters is not None else {}
+        self._settings = dict(settings or {})
 
     def recipe(self) -> Recipe:
         if self.source is None:
             raise ValueError(f"name a recipe: a file, or one of {', '.join(recipes_available())}")
-        return resolve(self._values, self._settings)
+        recipe = resolve(self._values, self._file, self._settings)
+        check_effects(recipe, refuse=self._settings)
+        return recipe
 
     def applied_to(self, stored: Recipe) -> Recipe:
-        """A run's recipe, changed only by what the user wrote. A built-in recipe's values lie beneath it."""
-        built_in, written = (self._values, {}) if self._built_in else ({}, self._values)
-        asked = {"learner": built_in.get("learner", stored.learner)} | written | self._settings
+        """A run's recipe, changed only by what the user wrote."""
+        asked = self._values | self._settings
         for key in "learner", "scenario":
             if key in asked and asked[key] != getattr(stored, key):
                 raise ValueError(f"the run has {key}={getattr(stored, key)!r}, not {asked[key]!r}")
-        return resolve(built_in, written, self._settings, stored=stored.model_dump(mode="json"))
+        return resolve({}, self._values, self._file, self._settings, stored=stored.model_dump(mode="json"))
 
     def import_modules(self) -> None:
         import_modules(self._values | self._settings)

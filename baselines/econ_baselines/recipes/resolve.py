@@ -1,66 +1,70 @@
-"""From plain values to a learner's typed recipe, with every default filled in."""
+"""The one resolver: from layers of plain values to a typed recipe, with every default filled in."""
 
-import importlib
+import json
 import logging
+import re
 import sys
+import warnings
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
-from types import ModuleType
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import partial, reduce
 from typing import Any
 
-from econ_baselines.recipes.hyperparameters import HYPERPARAMETERS
-from econ_baselines.runs.recipe import Recipe
+from econ_baselines.recipes.hyperparameters import HYPERPARAMETERS, with_our_names
+from econ_baselines.recipes.recipe import Recipe
+from econ_baselines.recipes.registry import LEARNERS, import_module, imported
 from econ_envs.core.settings import Settings, dropping_unused, unknown
 
 Values = Mapping[str, Any]
 Keys = tuple[str, ...]
-
-LEARNERS = {
-    "ppo": "econ_baselines.sb3.recipe:PPORecipe",
-    "two_level": "econ_baselines.sb3.two_level_recipe:TwoLevelRecipe",
-    "dqn_dropout": "econ_baselines.sb3.dqn_recipe:DQNRecipe",
-    "sac_planner": "econ_baselines.sb3.sac_recipe:SACRecipe",
-    "es_planner": "econ_baselines.es.recipe:ESPlannerRecipe",
-    "sarsa": "econ_baselines.classic.recipe:SarsaRecipe",
-    "q_lambda": "econ_baselines.classic.recipe:QLambdaRecipe",
-    "reinforce": "econ_baselines.classic.recipe:ReinforceRecipe",
-}
+Entries = list[tuple[Keys, Any]]
 log = logging.getLogger(__name__)
 
 
 def resolve(values: Values, *changes: Values, stored: Values | None = None) -> Recipe:
     """The layers, lowest first, are the learner's defaults, `values`, a run's `stored` recipe and `changes`.
 
-    Keys may be dotted, and a scenario's own settings need no `env.`.
+    Keys may be dotted, and a scenario's own settings need no `env.`. One of those that has no effect is
+    refused in the last of the `changes`. Earlier layers are files, and there it is left out with a warning.
     """
     chosen = ChainMap(*map(dict, (*reversed(changes), stored or {}, values)))
     kind = _recipe_class(chosen.get("learner"))
     scenario = str(chosen.get("scenario", kind.model_fields["scenario"].default))
-    env_keys = type(kind.settings_of(scenario, {})).model_fields
+    validate = partial(kind.settings_of, scenario)
+    env_keys = type(validate({})).model_fields
 
-    def entries(*layers: Values) -> list[tuple[Keys, Any]]:
-        return [entry for layer in layers for entry in _entries(layer, kind.model_fields, env_keys)]
+    def read(*layers: Values) -> Entries:
+        parts = [part for layer in layers for part in kind.layers_of(layer, scenario)]
+        named = [with_our_names(part, {*kind.model_fields, *env_keys}) for part in parts]
+        return [entry for part in named for entry in entries(part, kind.model_fields, env_keys)]
 
     # A setting that is changed is built as in a new run, so that the same command gives the same recipe.
-    changed = {path[:2] for path, _ in entries(*changes)}
-    kept = [(path, value) for path, value in entries(stored or {}) if path not in changed]
-    merged, unused = dict(kind.defaults_for(scenario)), set()
-    merged["env"] = {key: value for key, value in merged.get("env", {}).items() if key in env_keys}
-    for path, value in entries(values) + kept + entries(*changes):
-        if path[0] == "env":
-            merged["env"] = with_setting(merged["env"], path[1:], value, partial(kind.settings_of, scenario))
-        elif path[0] in kind.model_fields:
-            merged = assigned(merged, path, value)
-        else:
-            unused.add(path[0])
-    # The second pass validates the defaults too, as reading the stored recipe will.
-    just_given = [".".join(path[1:]) for path, _ in entries(*changes[-1:]) if path[0] == "env"]
-    with dropping_unused(refuse=just_given):
-        recipe = _validated(kind, _validated(kind, merged).model_dump(mode="json"))
-    for key in sorted(unused):
-        log.warning("%s has no effect: %s has no use for it", key, recipe.learner)
-    return recipe
+    changed = {path[:2] for path, _ in read(*changes)}
+    given = read(values) + [entry for entry in read(stored or {}) if entry[0] not in changed] + read(*changes)
+    for key in sorted({path[0] for path, _ in given} - kind.model_fields.keys()):
+        log.warning("%s has no effect: %s has no use for it", key, chosen["learner"])
+    usual = dict(kind.defaults_for(scenario))
+    usual["env"] = {key: value for key, value in usual.get("env", {}).items() if key in env_keys}
+    merged = merge(usual, [entry for entry in given if entry[0][0] in kind.model_fields], validate)
+    with dropping_unused(refuse=[".".join(path[1:]) for path, _ in read(*changes[-1:]) if path[0] == "env"]):
+        recipe = _validated(kind, merged)
+    return _validated(kind, recipe.model_dump(mode="json"))  # validates the defaults too, as a run's will be
+
+
+def check_effects(recipe: Recipe, refuse: Values) -> None:
+    """Warn of each setting that is changed to no effect, or refuse it if `refuse` has it."""
+    kind, reasons = type(recipe), list(recipe.without_effect())
+    if not reasons:
+        return
+    usual = _flattened(kind.model_construct(learner="").model_dump(mode="json"))
+    usual |= _flattened(json.loads(json.dumps(kind.defaults_for(recipe.scenario))))
+    now, given = _flattened(recipe.model_dump(mode="json")), _flattened(with_our_names(refuse, usual))
+    for names, reason in reasons:
+        starts = tuple(f"{name}." for name in ([names] if isinstance(names, str) else names))
+        for key in (key for key in now if f"{key}.".startswith(starts) and now[key] != usual.get(key)):
+            if key in given:
+                raise ValueError(f"{key}={now[key]!r:.60} has no effect: {reason}")
+            warnings.warn(f"{key}={now[key]!r:.60} has no effect: {reason}", stacklevel=2)
 
 
 def resolve_stored(values: Values) -> Recipe:
@@ -68,6 +72,37 @@ def resolve_stored(values: Values) -> Recipe:
     require_imported(modules_named(values), "run")
     with dropping_unused(warn=False):
         return _validated(_recipe_class(values.get("learner")), values)  # Without today's `defaults_for`.
+
+
+def entries(
+    values: Values, fields: Values, env_keys: Values, sections: Collection[str] = ("env",)
+) -> Iterator[tuple[Keys, Any]]:
+    """Each value with its path. A mapping such as `env` adds to the one beneath it."""
+    for key, value in values.items():
+        path = tuple(key.split("."))
+        if key in fields and isinstance(value, Mapping) and value:
+            for name, item in value.items():  # A regime's name is any text, dots included.
+                yield (key, *([str(name)] if key == "regimes" else str(name).split("."))), item
+        elif key in sections:
+            if value not in (None, {}):
+                wanted = "the scenario's settings, as in `tax: none`" if key == "env" else "names with values"
+                raise ValueError(f"{key}={value!r:.60}: should hold {wanted}")
+        elif path[0] in fields or (key in HYPERPARAMETERS and "learner" in fields):
+            yield path, value
+        elif path[0] in env_keys:
+            yield ("env", *path), value
+        else:
+            raise ValueError(unknown("setting", path[0], [*fields, *env_keys]))
+
+
+def merge(values: Values, given: Entries, validate: Callable[[Values], Settings]) -> dict[str, Any]:
+    merged = dict(values)
+    for path, value in given:
+        if path[0] == "env":
+            merged["env"] = with_setting(merged["env"], path[1:], value, validate)
+        else:
+            merged = assigned(merged, path, value)
+    return merged
 
 
 def require_imported(modules: Iterable[str], kind: str) -> None:
@@ -83,7 +118,14 @@ def modules_named(values: Values) -> list[str]:
     """The modules that a recipe needs, or a study, or one of its regimes."""
     env = values.get("env")
     extras = env.get("extra_components") if isinstance(env, Mapping) else None
-    return modules_in([*map(values.get, ("learner", "scenario", "components")), extras])
+    partners = values.get("partners") if isinstance(values.get("partners"), Mapping) else {}
+    factories = [source for source in partners.values() if is_factory(source)]  # type: ignore[union-attr]
+    return modules_in([*map(values.get, ("learner", "scenario", "components")), extras, factories])
+
+
+def is_factory(source: object) -> bool:
+    """Whether a policy is named as `module:factory`, and not as a run or as `pretrained:NAME`."""
+    return isinstance(source, str) and bool(re.fullmatch(r"(?i)(?!pretrained:)[\w.]{2,}:\w+", source))
 
 
 def modules_in(value: Any) -> list[str]:
@@ -99,21 +141,19 @@ def import_modules(values: Values) -> None:
         import_module(module)
 
 
-def import_module(name: str) -> ModuleType:
-    try:
-        return importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        if not f"{name}.".startswith(f"{error.name}."):
-            raise
-        raise ValueError(f"there is no module {name!r} on Python's path") from None
-
-
 def with_setting(env: Values, path: Keys, value: Any, validate: Callable[[Values], Settings]) -> Values:
-    """A scenario's settings with one entry set. Within a shorthand such as `tax: none`, the rest stays."""
-    name, *within = path
-    if within and name in env and not isinstance(env[name], Mapping):
-        env = {**env, name: validate({name: env[name]}).model_dump(mode="json")[name]}
+    """A scenario's settings with one entry set. Its siblings stay, in a shorthand or a default too."""
+    for within in (path[:depth] for depth in range(1, len(path))):
+        if not isinstance(given := reduce(_item, within, env), Mapping):
+            with dropping_unused(warn=False):
+                settings = validate({key: env[key] for key in path[:1] if key in env})
+            if given is not None or isinstance(reduce(_item, within, settings), Mapping):
+                env = assigned(env, within, reduce(_item, within, settings.model_dump(mode="json")))
     return assigned(env, path, value)
+
+
+def _item(values: Any, key: str) -> Any:
+    return dict(values).get(key) if isinstance(values, Mapping | Settings) else None
 
 
 def differences(before: Values, after: Values) -> dict[str, list[Any]]:
@@ -136,23 +176,6 @@ def assigned(values: Any, path: Keys, value: Any) -> Any:
     return {**values, path[0]: assigned(values.get(path[0]), path[1:], value)}
 
 
-def _entries(values: Values, fields: Values, env_keys: Values) -> Iterator[tuple[Keys, Any]]:
-    """A section of the recipe, such as `env`, adds to the section beneath it."""
-    for key, value in values.items():
-        path = tuple(key.split("."))
-        if key in fields and isinstance(value, Mapping) and value:
-            yield from (((key, *str(name).split(".")), item) for name, item in value.items())
-        elif key == "env":
-            if value not in (None, {}):
-                raise ValueError(f"env={value!r:.60}: should hold the scenario's settings, as in `tax: none`")
-        elif path[0] in fields or key in HYPERPARAMETERS:
-            yield path, value
-        elif path[0] in env_keys:
-            yield ("env", *path), value
-        else:
-            raise ValueError(unknown("setting", path[0], [*fields, *env_keys]))
-
-
 def _flattened(values: Values) -> dict[str, Any]:
     """Nested mappings as one, with dotted keys."""
     flat: dict[str, Any] = {}
@@ -167,10 +190,9 @@ def _flattened(values: Values) -> dict[str, Any]:
 def _recipe_class(learner: Any) -> type[Recipe]:
     if learner is None:
         raise ValueError(f"a recipe needs the key `learner`, one of: {', '.join(LEARNERS)}")
-    module, colon, name = LEARNERS.get(str(learner), str(learner)).partition(":")
-    if not colon:
+    if ":" not in (path := LEARNERS.get(str(learner), str(learner))):
         raise ValueError(unknown("learner", learner, LEARNERS))
-    kind = getattr(import_module(module), name, None)
+    kind = imported(path)
     if not (isinstance(kind, type) and issubclass(kind, Recipe)):
         raise ValueError(f"the learner {learner} is not a subclass of econ_baselines.Recipe")
     return kind

@@ -16,9 +16,9 @@ from typing import Any
 import filelock
 from ruamel.yaml import YAML
 
+from econ_baselines.recipes.recipe import Recipe
 from econ_baselines.runs.checkpoint import Checkpoint
 from econ_baselines.runs.files import parse_versioned, replace, to_json, writing
-from econ_baselines.runs.recipe import Recipe
 from econ_envs.core.settings import read_mapping
 
 MANIFEST = "run.json"

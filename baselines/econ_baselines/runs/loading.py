@@ -2,8 +2,12 @@
 
 import logging
 import os
+from collections.abc import Mapping
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from econ_baselines.recipes.resolve import resolve_stored
 from econ_baselines.runs.checkpoint import Checkpoint
@@ -13,6 +17,8 @@ from econ_baselines.runs.s3 import Prefix, S3Options, is_s3
 from econ_envs.core.settings import unknown
 
 _NAMES = {"best": (BEST, LAST), "last": (LAST,)}
+resumed_state: ContextVar[Mapping[str, np.ndarray] | None] = ContextVar("resumed_state", default=None)
+"""While a resumed run builds its learner: the checkpoint, which has copies of the runs that it names."""
 log = logging.getLogger(__name__)
 
 
@@ -21,15 +27,27 @@ def load_policy(run: str | os.PathLike[str], checkpoint: str = "best", s3: S3Opt
 
     `run` is a folder, an S3 prefix, a checkpoint file, or a name such as "pretrained:free_market".
     """
+    saved = load_checkpoint(run, checkpoint, s3)
+    try:
+        return resolve_stored(saved.recipe).make_policy(saved.state)
+    except ModuleNotFoundError as error:
+        if error.name not in ("torch", "stable_baselines3", "sb3_contrib"):
+            raise
+        raise ModuleNotFoundError(
+            f"this policy needs {error.name}: pip install '.[train]'", name=error.name
+        ) from None
+
+
+def load_checkpoint(
+    run: str | os.PathLike[str], checkpoint: str = "best", s3: S3Options | None = None
+) -> Checkpoint:
     if checkpoint not in _NAMES:
         raise ValueError(unknown("checkpoint", checkpoint, _NAMES))
     if is_s3(run):
-        saved = _from_s3(Prefix(str(run), s3 or S3Options()), checkpoint)
-    elif is_pretrained(run):
-        saved = Checkpoint.read(pretrained_file(str(run)))
-    else:
-        saved = _from_disk(Path(run).expanduser(), checkpoint)
-    return resolve_stored(saved.recipe).make_policy(saved.state)
+        return _from_s3(Prefix(str(run), s3 or S3Options()), checkpoint)
+    if is_pretrained(run):
+        return Checkpoint.read(pretrained_file(str(run)))
+    return _from_disk(Path(run).expanduser(), checkpoint)
 
 
 def _from_disk(path: Path, checkpoint: str) -> Checkpoint:

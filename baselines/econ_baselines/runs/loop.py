@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from econ_baselines.learner import Learner
+from econ_baselines.recipes.recipe import Recipe
 from econ_baselines.runs import files
 from econ_baselines.runs.checkpoint import Checkpoint, Progress
 from econ_baselines.runs.folder import BEST, LAST, LEARNER, Folder
-from econ_baselines.runs.learner import Learner
 from econ_baselines.runs.metrics import Metrics
 from econ_baselines.runs.profiler import Profiler
-from econ_baselines.runs.recipe import Recipe
 
 _HEADLINES = ("score", "productivity", "equality")
 log = logging.getLogger(__name__)

@@ -4,11 +4,11 @@ import logging
 from dataclasses import dataclass, field
 from typing import Any
 
+from econ_baselines.recipes.recipe import Recipe
 from econ_baselines.recipes.request import Request
 from econ_baselines.recipes.resolve import differences, resolve_stored
 from econ_baselines.runs.checkpoint import Checkpoint, Progress
 from econ_baselines.runs.folder import BEST, LAST, MANIFEST, Folder
-from econ_baselines.runs.recipe import Recipe
 
 CHANGEABLE = ("total_steps", "term_cond_avg_score", "threads", "checkpoint_seconds")
 log = logging.getLogger(__name__)

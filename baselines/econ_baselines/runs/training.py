@@ -3,14 +3,17 @@
 import logging
 import os
 from collections.abc import Callable, Mapping
+from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from econ_baselines.recipes.request import Request, Source
+from econ_baselines.recipes.resolve import resolve_stored
 from econ_baselines.runs.checkpoint import Progress
 from econ_baselines.runs.folder import LAST, PROFILES, Folder
 from econ_baselines.runs.interrupts import stop_requests
+from econ_baselines.runs.loading import load_checkpoint, resumed_state
 from econ_baselines.runs.loop import Loop
 from econ_baselines.runs.mirror import Mirror
 from econ_baselines.runs.profiler import Profiler
@@ -58,7 +61,7 @@ def train(
         elif mirror and (names := mirror.names(needed=not folder.names())):
             mirror.pull(names)
         start = fresh or resumed(folder, request)
-        loop = _prepare(start, folder, Profiler(profile), mirror)
+        loop = _prepare(start, folder, Profiler(profile), mirror, s3)
         if cluster is not None:
             loop.learner.use_cluster(cluster)
         done = loop.ending() and loop.progress.evaluated and not start.changes and LAST in folder.names()
@@ -100,12 +103,17 @@ def _refuse_existing(out: object, folder: Folder, mirror: Mirror | None) -> None
         raise ValueError(f"{out} already holds a run's {names[0]}; {advice}")
 
 
-def _prepare(start: Start, folder: Folder, profiler: Profiler, mirror: Mirror | None) -> Loop:
-    learner, progress = start.recipe.make_learner(), Progress()
+def _prepare(start: Start, folder: Folder, profiler: Profiler, mirror: Mirror | None, s3: S3Options) -> Loop:
+    context = copy_context()
+    context.run(resumed_state.set, start.checkpoint and start.checkpoint.state)
+    learner, progress = context.run(start.recipe.make_learner), Progress()
     if start.checkpoint:
         learner.load_state(start.checkpoint.state)
         progress = start.checkpoint.progress
         log.info("Resuming at step %s", f"{progress.steps:,}")
+    elif start.recipe.init_from:
+        parent = load_checkpoint(start.recipe.init_from, s3=s3)
+        learner.init_from(resolve_stored(parent.recipe), parent.state)
     on_save = mirror.push if mirror else lambda steps: None
     return Loop(start.recipe, learner, folder, progress, start.best, profiler, on_save)
 

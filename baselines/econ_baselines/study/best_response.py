@@ -7,21 +7,21 @@ import numpy as np
 import torch
 from stable_baselines3.common.utils import ConstantSchedule
 
-from econ_baselines.sb3.budget import plan
-from econ_baselines.sb3.model import make_model
-from econ_baselines.sb3.policy import Policy
-from econ_baselines.sb3.ppo import FastPPO
-from econ_baselines.sb3.recipe import PPORecipe
+from econ_baselines.networks.budget import plan
+from econ_baselines.ppo.algorithm import FastPPO
+from econ_baselines.ppo.learner import PPOPolicy, make_model
+from econ_baselines.ppo.recipe import PPORecipe
+from econ_baselines.ppo.transfer import inherit
+from econ_baselines.rollout.collector import Collector
 from econ_baselines.study.ranks import count_ranks, mean, mean_by_rank, skill_ranks
-from econ_baselines.study.training import cut_short, training_env
-from econ_baselines.study.weights import inherit
+from econ_baselines.study.training import training_env
 from econ_envs import Batch
 
 Deviation = Callable[[str, dict[str, torch.Tensor], torch.Tensor], Any]
 """From a role, and one observation and mask for each world, to the actions of those who deviate."""
 
 
-def best_response(policy: Policy, recipe: PPORecipe) -> dict[str, Any]:
+def best_response(policy: PPOPolicy, recipe: PPORecipe) -> dict[str, Any]:
     """What each rank gains in utility by training further with `recipe`, and by doing nothing."""
     models, steps = _train_deviants(policy, recipe)
 
@@ -43,10 +43,11 @@ def best_response(policy: Policy, recipe: PPORecipe) -> dict[str, Any]:
 class _Trial:
     """Worlds take the ranks in turn. A deviant is chosen as an episode starts, and counts until it leaves."""
 
-    def __init__(self, policy: Policy, batch: Batch, seed: int) -> None:
-        self.policy, self.batch, self.worlds = policy, batch, np.arange(batch.n_worlds)
+    def __init__(self, policy: PPOPolicy, batch: Batch, seed: int, groups: int = 1) -> None:
+        self.batch, self.worlds = batch, np.arange(batch.n_worlds)
+        self.collector = Collector(batch, dict.fromkeys(batch.roles, policy), groups, autoreset=False)
         policy.seed(seed)
-        self.observations = batch.reset(seed)
+        self.collector.reset(seed)
         self.n_ranks = count_ranks(batch)
         self.ranks = self.worlds % self.n_ranks
         self.slots, self.present = np.zeros_like(self.worlds), np.zeros(batch.n_worlds, bool)
@@ -62,31 +63,30 @@ class _Trial:
             utility += self.step(deviation)[0]
         return utility
 
-    def step(self, deviation: Deviation | None) -> tuple[np.ndarray, np.ndarray]:
-        """The deviants' rewards, and whose episode has ended."""
-        actions, places = self.policy.act(self.observations), {}
+    def step(self, deviation: Deviation | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The deviants' rewards, whose episode has ended, and which worlds are over."""
+        actions, places = {}, {}
         for role, slots in self.batch.slots.items():
             mine = self.present & (slots.start <= self.slots) & (self.slots < slots.stop)
             place = np.where(mine, self.slots - slots.start, 0)
             places[role] = mine, place[mine]
             if deviation and mine.any():
                 seen = {
-                    name: torch.as_tensor(a[self.worlds, place])
-                    for name, a in self.observations[role].items()
+                    k: torch.as_tensor(v[self.worlds, place])
+                    for k, v in self.collector.observations[role].items()
                 }
                 mask = seen.pop("action_mask") * torch.as_tensor(mine)[:, None]
                 chosen = deviation(role, seen, mask)[mine]
-                actions[role][places[role]] = chosen if actions[role].ndim == 3 else chosen[:, 0]
-        self.observations, rewards, done = self.batch.step(actions)
-        earned, ended, left = np.zeros(len(done)), self.present & done, self.batch.left
-        for role, (mine, place) in places.items():
-            earned[mine] = rewards[role][mine, place]
-            ended[mine] |= left[role][mine, place]
+                actions[role] = chosen if self.batch.action_space(role).shape else chosen[:, 0]
+        step = self.collector.step(actions, places)
+        earned, ended = np.zeros(len(self.worlds)), np.zeros_like(self.present)
+        for role, own in places.items():
+            earned[own[0]], ended[own[0]] = step.rewards[role][own], step.ended[role][own]
         self.present &= ~ended
-        return earned, ended
+        return earned, ended, step.done | step.cut
 
     def restart(self, worlds: np.ndarray) -> None:
-        self.observations = self.batch.reset(worlds=worlds)
+        self.collector.reset(worlds=worlds)
         self._choose(worlds)
 
     def _choose(self, worlds: np.ndarray) -> None:
@@ -95,7 +95,7 @@ class _Trial:
         self.present[worlds] = fitting.any(axis=1)
 
 
-def _train_deviants(policy: Policy, recipe: PPORecipe) -> tuple[Mapping[str, FastPPO], int]:
+def _train_deviants(policy: PPOPolicy, recipe: PPORecipe) -> tuple[Mapping[str, FastPPO], int]:
     """One network for each role serves all ranks: agents see their skill, and each is alone in its world."""
     budget = plan(recipe, policy.make_batch())
     batch = policy.make_batch(budget.n_worlds, **training_env(policy.recipe.env, accrual=True))
@@ -104,10 +104,9 @@ def _train_deviants(policy: Policy, recipe: PPORecipe) -> tuple[Mapping[str, Fas
         inherit(model.policy, batch, policy.sb3_model(role).policy, batch, role)
         model.rollout_buffer.n_envs = batch.n_worlds
         model.rollout_buffer.reset()
-    trial, n_steps = _Trial(policy, batch, recipe.seed), budget.total_steps // budget.n_worlds
+    trial, n_steps = _Trial(policy, batch, recipe.seed, budget.groups), budget.total_steps // budget.n_worlds
     for step in range(1, n_steps + 1):
-        rewards, ended = trial.step(lambda role, seen, mask: models[role].decide(seen, mask).numpy())
-        over = batch.done | cut_short(batch, step, budget.round_steps)
+        rewards, ended, over = trial.step(lambda role, seen, mask: models[role].decide(seen, mask).numpy())
         for model in models.values():
             model.rollout_buffer.credit(rewards, ended | over)
             if step % budget.round_steps == 0:

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from econ_baselines.sb3.policy import Policy
+from econ_baselines.ppo.learner import PPOPolicy
 from econ_baselines.study.defaults import income_tax
 from econ_baselines.study.ranks import count_ranks, mean, mean_by_rank, skill_ranks
 from econ_envs import Batch
 from econ_envs.components import Build, Gather, IncomeTax, TaxSettings
 from econ_envs.components.foreign_trade import ForeignTrade
 from econ_envs.core.economy import economy_of
+from econ_envs.core.policy import episode
 from econ_envs.economics.brackets import tax_due
 
 _METRICS = {
@@ -31,19 +32,17 @@ _TAX_DAY = {
 }
 
 
-def outcome(policy: Policy) -> dict[str, Any]:
+def outcome(policy: PPOPolicy) -> dict[str, Any]:
     """Means over the recipe's evaluation worlds. Figures by rank are of those present at the end."""
     batch = policy.make_batch(policy.recipe.evaluation_worlds, policy.recipe.evaluation_seed)
     policy.seed(policy.recipe.evaluation_seed)
-    tax, observations = income_tax(batch.settings), batch.reset()
-    count, days = count_ranks(batch), []
-    for step in range(1, batch.max_cycles + 1):
-        observations, _, done = batch.step(policy.act(observations))
-        if tax and step % tax.period == 0:
+    tax, days = income_tax(batch.settings), []
+    for step, _ in enumerate(episode(batch, policy)):
+        if not step:
+            count = count_ranks(batch)
+        elif tax and step % tax.period == 0:
             state = batch.snapshot()
             days.append({name: state[stored] for name, stored in _TAX_DAY.items()})
-        if done.all():
-            break
     metrics, agents, state = batch.metrics(), batch.agent_metrics(), batch.snapshot()
     missing = np.full(batch.n_worlds, np.nan)
     figures = {name: metrics.get(metric, missing) for name, metric in _METRICS.items()}

@@ -1,17 +1,25 @@
 """From what a user wrote to a `Study`, with every default filled in."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from econ_baselines.recipes.resolve import Keys, Values, assigned, import_module, resolve, with_setting
+from econ_baselines.recipes.hyperparameters import with_our_names
+from econ_baselines.recipes.resolve import Values, assigned, entries, import_module, merge, resolve
 from econ_baselines.study import defaults
 from econ_baselines.study.settings import STAGES, Regime, Study
 from econ_envs import Scenario, scenario_settings
 from econ_envs.core.settings import Settings, keeping_unused, unknown
 
 _PER_JOB = {"learner", "scenario", "env", "seed", "total_steps", "evaluation_seed", "evaluation_worlds"}
-_FIXED = ("stack_size", "threads", "device", "num_episodes_between_training", "term_cond_max_episodes")
+_FIXED: tuple[str, ...] = (
+    "stack_size",
+    "threads",
+    "device",
+    "num_episodes_between_training",
+    "term_cond_max_episodes",
+)
+_FIXED += ("init_from", "partners", "curriculum", "share_policy", "recurrent", "central_critic")
 _UNUSED = ("term_cond_avg_score", "evaluations", "checkpoint_seconds")
 _SHAPES = ("hidden", "map_encoder", "ordered_actions", "peaks")
 
@@ -21,17 +29,16 @@ def resolve_study(*layers: Values, quick: bool = False) -> Study:
     scenario = str(next((x["scenario"] for x in reversed(layers) if "scenario" in x), defaults.SCENARIO))
     validate = partial(_validated, scenario)
     env_keys = type(validate({})).model_fields
-    merged: Any = {"scenario": scenario, "env": {"observation": "compact"}, "regimes": {}}
-    for path, value in (entry for layer in layers for entry in _entries(layer, env_keys)):
-        if path[0] == "env":
-            merged["env"] = with_setting(merged["env"], path[1:], value, validate)
-        else:
-            merged = assigned(merged, path, value)
+    sections = "env", "regimes", *STAGES
+    given = [entry for layer in layers for entry in entries(layer, Study.model_fields, env_keys, sections)]
+    merged: Any = merge(
+        {"scenario": scenario, "env": {"observation": "compact"}, "regimes": {}}, given, validate
+    )
     merged["env"] = validate(merged["env"]).model_dump(mode="json")
     merged["regimes"] = {name: _regime(name, given, merged) for name, given in merged["regimes"].items()}
     usual = defaults.for_scenario(scenario, merged["env"], quick)
     for stage in STAGES:
-        merged[stage] = usual[stage] | _stage_keys(stage, merged.get(stage, {}))
+        merged[stage] = usual[stage] | _stage_keys(stage, with_our_names(merged.get(stage, {})))
     study = Study(**usual | merged)
     defaults.require_possible(study.scenario, study.env, study.built_in, study.planner)
     return study.model_copy(update=_completed_stages(study))
@@ -50,23 +57,6 @@ def changed(scenario: str, env: Values, changes: Values) -> dict[str, Any]:
 
 def _validated(scenario: str, env: Values) -> Scenario:
     return scenario_settings(scenario, **env)
-
-
-def _entries(layer: Values, env_keys: Values) -> Iterator[tuple[Keys, Any]]:
-    """A section adds to the one beneath it. A regime's name is never split at its dots."""
-    for key, value in layer.items():
-        path = tuple(key.split("."))
-        if key in ("env", "regimes", *STAGES):
-            if not isinstance(value, Mapping | None):
-                raise ValueError(f"{key}={value!r:.60}: should hold names with values")
-            for name, item in (value or {}).items():
-                yield (key, *([str(name)] if key == "regimes" else str(name).split("."))), item
-        elif path[0] in Study.model_fields:
-            yield path, value
-        elif path[0] in env_keys:
-            yield ("env", *path), value
-        else:
-            raise ValueError(unknown("setting", path[0], [*Study.model_fields, *env_keys]))
 
 
 def _regime(name: str, given: Any, study: Values) -> dict[str, Any]:

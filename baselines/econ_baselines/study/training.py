@@ -2,58 +2,67 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from econ_baselines._saez_memory import saez_memory
+from econ_baselines._moved import lazily
+from econ_baselines.learner import nest
+from econ_baselines.networks.weights import arrays
+from econ_baselines.ppo.learner import PPOLearner, PPOPolicy
+from econ_baselines.ppo.recipe import PPORecipe
+from econ_baselines.ppo.transfer import forget_unseen
+from econ_baselines.rollout.curriculum import tax_ramp
+from econ_baselines.rollout.saez_memory import saez_memory
 from econ_baselines.runs.checkpoint import Checkpoint, Progress
-from econ_baselines.sb3.budget import useful_groups
-from econ_baselines.sb3.learner import PPOLearner
-from econ_baselines.sb3.policy import Policy
-from econ_baselines.sb3.recipe import PLANNER, PPORecipe
-from econ_baselines.sb3.state import nest
 from econ_baselines.study.schedules import Schedules
-from econ_baselines.study.weights import forget_unseen, inherit, make_idle
-from econ_envs import Batch
+from econ_envs.core.economy import PLANNER
 
 ACCRUAL = "econ_envs.components:TaxAccrual"
 CURVE_POINTS = 20
 TAX_RAMP = 0.15
-"""The share of a stage over which the tax cap rises. A sudden tax can end trade for good."""
+"""The share of a stage over which the tax cap rises."""
 
 
 @dataclass(frozen=True)
 class Trained:
-    policy: Policy
+    policy: PPOPolicy
     checkpoint: Checkpoint
     curve: list[dict[str, float]]
 
 
 def train(
     recipe: PPORecipe,
-    parent: Policy | None = None,
+    parent: PPOPolicy | None = None,
     *,
     accrual: bool = False,
     idle_planner: bool = False,
     schedules: Schedules | None = None,
 ) -> Trained:
-    stage = _Stage(recipe.model_copy(update={"env": training_env(recipe.env, accrual)}), schedules)
-    networks = {role: team.model.policy for role, team in stage.teams.items()}
+    example = recipe.example()
+    if idle_planner and PLANNER in example.roles:
+        recipe = recipe.model_copy(update={"partners": {PLANNER: "idle"}})
+    capped = {"tax_cap": tax_ramp(0, TAX_RAMP)} if "tax_cap" in example.parameters and not schedules else {}
+    stage = PPOLearner(
+        recipe.model_copy(update={"env": training_env(recipe.env, accrual), "curriculum": capped})
+    )
     if parent:
-        home = parent.make_batch()
-        for role in networks.keys() & set(parent.roles) - {PLANNER}:
-            inherit(networks[role], stage.batch, parent.sb3_model(role).policy, home, role)
-    if idle_planner and PLANNER in stage.teams:
-        del stage.teams[PLANNER]
-        make_idle(networks[PLANNER])
-    curve = stage.run()
-    for network in [] if parent else networks.values():
-        forget_unseen(network)
-    state = nest({f"roles/{role}/weights": network.weights() for role, network in networks.items()})
+        stage.inherit(parent, set(stage.roles) - {PLANNER})
+    if schedules:
+        stage.collector.before_reset = partial(_deal, schedules, stage)
+        stage.collector.reset()
+    curve = _run(stage)
+    for trainer in [] if parent else stage.teams.values():
+        forget_unseen(trainer.model.policy)
+    state = arrays(
+        nest({f"roles/{name}/weights": trainer.weights() for name, trainer in stage.teams.items()})
+    )
     state |= saez_memory(stage.batch)
     progress = Progress(steps=stage.steps, episodes=stage.episodes)
-    return Trained(Policy(recipe, state), Checkpoint(recipe.model_dump(mode="json"), progress, state), curve)
+    return Trained(
+        PPOPolicy(recipe, state), Checkpoint(recipe.model_dump(mode="json"), progress, state), curve
+    )
 
 
 def training_env(env: dict[str, Any], accrual: bool) -> dict[str, Any]:
@@ -65,56 +74,28 @@ def training_env(env: dict[str, Any], accrual: bool) -> dict[str, Any]:
     return env | {"tax": tax | pooled, "extra_components": list(extras)}
 
 
-def cut_short(batch: Batch, step: int, round_steps: int) -> np.ndarray:
-    """The worlds whose first episode ends early, so that pairs of worlds are spread over an episode.
+def _run(stage: PPOLearner) -> list[dict[str, float]]:
+    """Train to the end. Returns the mean results of the episodes that ended in each stretch."""
+    curve = []
+    ended: dict[str, list[float]] = defaultdict(list)
+    while not stage.finished:
+        before = stage.steps * CURVE_POINTS // stage.total_steps
+        stage.collect()
+        for name in "productivity", "equality", "mean_utility":
+            ended[name] += stage.results.get(name, [])
+        stage.update()
+        if stage.steps * CURVE_POINTS // stage.total_steps > before and ended["mean_utility"]:
+            means = {name: float(np.mean(values or np.nan)) for name, values in ended.items()}
+            curve.append({"steps": stage.steps} | means)
+            ended.clear()
+    return curve
 
-    Even the shortest stage needs this. Workers whose last updates all see an episode's end forget its start.
-    """
-    groups = useful_groups(batch.n_worlds, round_steps, batch.max_cycles)
-    group, rest = divmod(step, max(1, batch.max_cycles // groups))
-    return (np.arange(batch.n_worlds) // 2 % groups == group) & (group > 0 and rest == 0)
+
+def _deal(schedules: Schedules, stage: PPOLearner, worlds: np.ndarray) -> Any:
+    """Report how the schedules of these worlds did, and give them new ones."""
+    if (finished := worlds[stage.batch.done[worlds]]).size:
+        schedules.settle(finished, stage.batch.metrics()["welfare"][finished], stage.progress)
+    return schedules.deal(stage.batch, worlds)
 
 
-class _Stage(PPOLearner):
-    def __init__(self, recipe: PPORecipe, schedules: Schedules | None) -> None:
-        self.schedules = schedules
-        super().__init__(recipe)
-
-    def run(self) -> list[dict[str, float]]:
-        """Train to the end. Returns the mean results of the episodes that ended in each stretch."""
-        curve = []
-        ended: dict[str, list[float]] = defaultdict(list)
-        while not self._finished:
-            before = self.steps * CURVE_POINTS // self.total_steps
-            if "tax_cap" in self.batch.parameters and not self.schedules:
-                cap = self.steps / self.total_steps / TAX_RAMP
-                self.batch.set(tax_cap=cap if cap < 1 else None)
-            self.collect()
-            for name in "productivity", "equality", "mean_utility":
-                ended[name] += self._results.get(name, [])
-            self.update()
-            if self.steps * CURVE_POINTS // self.total_steps > before and ended["mean_utility"]:
-                means = {name: float(np.mean(values or np.nan)) for name, values in ended.items()}
-                curve.append({"steps": self.steps} | means)
-                ended.clear()
-        return curve
-
-    def _stagger(self) -> None:
-        """`_step` does it, without the idle steps that a short stage cannot spare."""
-        self.observations = self._restart(np.ones(self.batch.n_worlds, bool))
-
-    def _step(self) -> None:
-        super()._step()
-        early = cut_short(self.batch, self.steps // self.batch.n_worlds, self.budget.round_steps)
-        if early.any():
-            for role, team in self.teams.items():
-                team.reward(np.zeros(self.batch.active[role].shape), early)
-            self.observations = self._restart(early)
-
-    def _restart(self, worlds: np.ndarray) -> Any:
-        if not self.schedules:
-            return super()._restart(worlds)
-        if (finished := np.flatnonzero(worlds & self.batch.done)).size:
-            self.schedules.settle(finished, self.batch.metrics()["welfare"][finished], self._progress)
-        chosen = np.flatnonzero(worlds)
-        return self.batch.reset(worlds=chosen, streams=self.schedules.deal(self.batch, chosen))
+__getattr__ = lazily(cut_short="_released:cut_short")

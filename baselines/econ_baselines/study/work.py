@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from econ_baselines.recipes.resolve import assigned, resolve_stored
+from econ_baselines.ppo.learner import PPOPolicy
+from econ_baselines.ppo.recipe import PPORecipe
+from econ_baselines.recipes.resolve import resolve_stored
 from econ_baselines.runs.checkpoint import Checkpoint
-from econ_baselines.sb3.policy import Policy
-from econ_baselines.sb3.recipe import PPORecipe
 from econ_baselines.study import defaults
 from econ_baselines.study.best_response import best_response
 from econ_baselines.study.jobs import Product
@@ -20,12 +20,13 @@ from econ_baselines.study.settings import STAGES, Study
 from econ_baselines.study.training import Trained, train
 from econ_envs import scenario_settings
 from econ_envs.components import TaxSettings
+from econ_envs.core.policy import episode
 
 FRONTIER_FLAT, FRONTIER_MIXED = 21, 75
 
 
 def base(study: Study, seed: int) -> Product:
-    recipe = _recipe(study, "training", seed, study.base_steps, env_of(study, "free_market", {}), idle=True)
+    recipe = _recipe(study, "training", seed, study.base_steps, env_of(study, "free_market", {}))
     return _product(train(recipe, idle_planner=True))
 
 
@@ -36,7 +37,7 @@ def regime(
     if choice is None:
         choice = best_choice(study, [trial.figures for trial in trials])
     idle = name == "free_market"
-    recipe = _recipe(study, "adapting", seed, study.regime_steps, env_of(study, name, choice), idle=idle)
+    recipe = _recipe(study, "adapting", seed, study.regime_steps, env_of(study, name, choice))
     trained = train(recipe, _policy(start), accrual=study.tax_accrual, idle_planner=idle)
     return _product(trained, choice=choice, outcome=outcome(trained.policy))
 
@@ -81,19 +82,17 @@ def evolve(study: Study, conditioned: Product) -> Product:
     return _product(trained, choice={"rates": schedules.strategy.parameters.round(2).tolist()})
 
 
-def _recipe(
-    study: Study, stage: str, seed: int, steps: int, env: Mapping[str, Any], idle: bool = False
-) -> PPORecipe:
+def _recipe(study: Study, stage: str, seed: int, steps: int, env: Mapping[str, Any]) -> PPORecipe:
     """All regimes of a seed draw the same luck. Training's seeds are under 2**32, and evaluation's over."""
     values: Any = {"scenario": study.scenario, "env": dict(env), "total_steps": steps}
     for name in STAGES[: STAGES.index(stage) + 1]:
         values |= getattr(study, name)
     values["seed"] = np.random.SeedSequence([seed, STAGES.index(stage)]).generate_state(1).item()
     values |= {"evaluation_worlds": study.evaluation_worlds, "evaluation_seed": 2**33 + 2 * seed}
-    return PPORecipe(**assigned(values, ("planner", "ordered_actions"), False) if idle else values)
+    return PPORecipe(**values)
 
 
-def _policy(product: Product) -> Policy:
+def _policy(product: Product) -> PPOPolicy:
     saved = Checkpoint.decode(product.policy or b"", "a job's policy")
     return resolve_stored(saved.recipe).make_policy(saved.state)
 
@@ -109,14 +108,13 @@ def _tax(study: Study) -> TaxSettings:
     return tax
 
 
-def _play_schedules(policy: Policy, rates: np.ndarray, repeats: int) -> dict[str, np.ndarray]:
+def _play_schedules(policy: PPOPolicy, rates: np.ndarray, repeats: int) -> dict[str, np.ndarray]:
     """The mean of each metric under each schedule."""
     batch = policy.make_batch(len(rates) * repeats)
     batch.set(tax_rates=rates.repeat(repeats, axis=0))
-    observations = batch.reset(policy.recipe.evaluation_seed, streams=np.arange(batch.n_worlds) % repeats)
     policy.seed(policy.recipe.evaluation_seed)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "the policy was trained")
-        while not batch.done.all():
-            observations = batch.step(policy.act(observations))[0]
+        for _ in episode(batch, policy, policy.recipe.evaluation_seed, np.arange(batch.n_worlds) % repeats):
+            pass
     return {name: values.reshape(-1, repeats).mean(axis=1) for name, values in batch.metrics().items()}

@@ -1,0 +1,73 @@
+"""Training speed: `econ train ppo` against stock MaskablePPO."""
+
+import time
+from collections.abc import Callable
+from statistics import median
+
+import torch
+from sb3_contrib import MaskablePPO
+
+from econ_baselines.ppo.learner import PPOLearner
+from econ_baselines.ppo.recipe import PPORecipe
+from econ_baselines.recipes import load_recipe
+from econ_baselines.sb3 import reference
+from econ_baselines.sb3.vec_env import BatchVecEnv
+from econ_envs import make_batch
+
+
+def training_speed(seconds: float) -> dict[str, float]:
+    """Samples per CPU-second of the default recipe on one thread: "ours", "stock" and their "ratio".
+
+    "stock" is given our very network. "stock_unshared" has SB3's own, with layers of the same widths
+    for each of actor and critic. They take turns, round by round, so that all meet the same load.
+    Each rate is that of the median round, as a pause to collect garbage may fall on any.
+    """
+    threads = torch.get_num_threads()
+    try:
+        return _race(seconds)
+    finally:
+        torch.set_num_threads(threads)
+
+
+def _race(seconds: float) -> dict[str, float]:
+    recipe = load_recipe("ppo", settings={"threads": 1, "total_steps": 10**12})
+    assert isinstance(recipe, PPORecipe)
+    learner, stock, unshared = PPOLearner(recipe), stock_model(recipe), stock_model(recipe, shared=False)
+    samples = recipe.n_steps * stock.n_envs
+
+    def our_round() -> None:
+        learner.collect()
+        learner.update()
+
+    rounds: dict[str, Callable[[], object]] = {
+        "ours": our_round,
+        "stock": lambda: stock.learn(samples, reset_num_timesteps=False),
+        "stock_unshared": lambda: unshared.learn(samples, reset_num_timesteps=False),
+    }
+    for warm_up in rounds.values():
+        warm_up()
+    times: dict[str, list[float]] = {name: [] for name in rounds}
+    while not times["ours"] or sum(map(sum, times.values())) < seconds:
+        for name, play in rounds.items():
+            times[name].append(_time(play))
+    rates = {name: samples / median(taken) for name, taken in times.items()}
+    return rates | {
+        "ratio": rates["ours"] / rates["stock"],
+        "ratio_unshared": rates["ours"] / rates["stock_unshared"],
+    }
+
+
+def stock_model(recipe: PPORecipe, *, shared: bool = True) -> MaskablePPO:
+    """MaskablePPO as it comes, with the recipe's layers, batch and epochs."""
+    batch = make_batch(recipe.scenario, n_worlds=recipe.n_worlds, seed=recipe.seed, **recipe.env)
+    env = BatchVecEnv(batch)
+    own = (
+        {} if shared else {"policy_kwargs": {"net_arch": list(recipe.hidden), "activation_fn": torch.nn.ReLU}}
+    )
+    return reference.stock_model(recipe, env, batch, env.role, seed=recipe.seed, **own)
+
+
+def _time(play: Callable[[], object]) -> float:
+    start = time.process_time()
+    play()
+    return time.process_time() - start

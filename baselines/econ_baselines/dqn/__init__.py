@@ -1,0 +1,1 @@
+"""Masked DQN that explores by dropout."""

@@ -1,0 +1,90 @@
+"""Scores a policy over whole episodes, at the full cost of labour."""
+
+from collections.abc import Collection, Mapping
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from econ_baselines.evaluation.known_answers import known_answers
+from econ_envs import Batch, make_batch
+from econ_envs.core.policy import PolicyByRole, episode, seed_policy
+from econ_envs.core.settings import unknown
+
+
+def evaluate(
+    policy: Any,
+    n_worlds: int,
+    seed: int,
+    *,
+    random_roles: Collection[str] = (),
+    scenario: Any = None,
+    **env_overrides: Any,
+) -> dict[str, Any]:
+    """Means over one episode in each world, ready for JSON. The same arguments give the same result.
+
+    `score` is the mean utility of the mobile agents, or the metric that the policy's `score_name` names.
+    `rewards` is the total reward of one agent of each role.
+    The one-step economy adds `regret` and `gap_closed`.
+    `utility` and `houses` are by skill rank, lowest first, among those present at the end.
+    The roles in `random_roles` take random legal actions, as a yardstick.
+    A trained policy plays its own economy. Any other `Policy` needs a `scenario`.
+    """
+    if scenario is not None and scenario != getattr(getattr(policy, "recipe", None), "scenario", None):
+        batch = make_batch(scenario, n_worlds, seed=seed, **env_overrides)
+    elif hasattr(policy, "make_batch"):
+        batch = policy.make_batch(n_worlds, seed, **env_overrides)
+    else:
+        raise TypeError("this policy has no recipe, so say where it plays, as in scenario='commons_v0'")
+    return evaluate_in(batch, policy, seed, random_roles)
+
+
+def evaluate_in(batch: Batch, policy: Any, seed: int, random_roles: Collection[str] = ()) -> dict[str, Any]:
+    """As `evaluate`, in a given batch."""
+    for role in random_roles:
+        if role not in batch.roles:
+            raise ValueError(unknown("role", role, batch.roles))
+    if "labor_weight" in batch.parameters:
+        batch.set(labor_weight=1.0)
+    seed_policy(policy, seed)
+    rewards = _play(policy, batch, random_roles)
+    metrics = {name: _mean(values) for name, values in batch.metrics().items()}
+    agents = batch.agent_metrics()
+    return {
+        "score": metrics[getattr(policy, "score_name", "mean_utility")],
+        **{name: metrics.get(name) for name in ("productivity", "equality", "welfare", "mean_utility")},
+        "rewards": rewards,
+        "tax_rates": [rate for name, rate in metrics.items() if name.startswith("tax_rate_")],
+        **{name: _by_rank(agents, name) if name in agents else [] for name in ("utility", "houses")},
+        **known_answers(batch),
+    }
+
+
+def _play(policy: Any, batch: Batch, random_roles: Collection[str]) -> dict[str, float]:
+    others = PolicyByRole(batch, {role: policy for role in batch.roles if role not in random_roles})
+
+    def act(observations: Any) -> dict[str, Any]:
+        drawn = batch.sample_actions() if random_roles else {}
+        return {role: drawn[role] for role in random_roles} | others.act(observations)
+
+    earned, agents = dict.fromkeys(batch.roles, 0.0), dict.fromkeys(batch.roles, 0)
+    running = np.ones(batch.n_worlds, bool)
+    for rewards in episode(batch, SimpleNamespace(act=act, reset=others.reset)):
+        for role in rewards:
+            earned[role] += float(rewards[role].sum())
+            agents[role] += int(batch.left[role][running].sum())
+        running = ~batch.done
+    return {role: earned[role] / max(1, agents[role] + int(batch.active[role].sum())) for role in batch.roles}
+
+
+def _by_rank(agents: Mapping[str, np.ndarray], name: str) -> list[float | None]:
+    present = agents["active"].astype(bool)
+    order = np.argsort(np.where(present, agents["skill"], np.inf), axis=1, kind="stable")
+    ranked = np.take_along_axis(np.where(present, agents[name], np.nan), order, axis=1)
+    return [_mean(rank) for rank in ranked.T[: present.sum(axis=1).max()]]
+
+
+def _mean(values: np.ndarray) -> float | None:
+    """The mean of the values that exist, or None."""
+    found = values[np.isfinite(values)]
+    return float(found.mean()) if found.size else None

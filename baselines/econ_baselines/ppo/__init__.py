@@ -1,0 +1,1 @@
+"""Our PPO, with its variants: MAPPO, unshared or recurrent networks, and two-level training."""

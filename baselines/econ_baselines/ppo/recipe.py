@@ -1,0 +1,140 @@
+"""The settings of `econ train ppo`, `mappo` and `two_level`. This module imports without torch."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from econ_baselines.networks.recipe import NetworkRecipe
+from econ_baselines.recipes.recipe import Share
+from econ_baselines.rollout.curriculum import Points, ramp, tax_ramp, value_at
+from econ_baselines.rollout.recipe import Ramp
+from econ_baselines.sb3.settings import PPOSettings
+from econ_envs.core.economy import PLANNER
+from econ_envs.core.settings import Reasons, Settings
+
+ONE_STEP = "one_step_economy_v0"
+# One-step workers need entropy to find distant hours. Inverse-income weights magnify the noise that it
+# brings to low earners, until the planner learns to tax them out of work, so there they get less.
+WIDE = {"beta_entropy": 0.9, "final_entropy_share": 1}
+NARROW = {"beta_entropy": 0.45, "final_entropy_share": 0.5}
+
+
+class PlannerRecipe(Settings):
+    """The planner decides rarely, so it learns from few samples and has settings of its own."""
+
+    n_steps: int = Field(default=2, ge=1, le=4096)
+    """Decisions in each world between the planner's updates."""
+    batch_size: int = Field(default=256, ge=2)
+    """Samples in one gradient step."""
+    num_epochs: int = Field(default=4, ge=1, le=1000)
+    """Passes over the samples of an update."""
+    lr: float = Field(default=1e-3, gt=0, le=1)
+    """Adam's step size."""
+    beta_entropy: float = Field(default=0.01, ge=0)
+    """The weight of the entropy bonus at the start."""
+    discount_factor: Share = 0.9
+    """The discount from one decision to the next."""
+    ordered_actions: bool = False
+    """Whether each head's choices lie on a scale, as tax rates do."""
+    peaks: int = Field(default=1, ge=1, le=8)
+    """How many bell curves a policy over ordered actions mixes."""
+
+
+class PPORecipe(PPOSettings, NetworkRecipe):
+    """Masked PPO with a policy for each role, or for each agent."""
+
+    learner: str = "ppo"
+    total_steps: int = Field(default=2_000_000, ge=1)
+    recurrent: bool = False
+    """Give each agent a memory: a GRU after the layers, trained through the steps of a round."""
+    central_critic: bool = False
+    """Let the critic see the global state, as MAPPO's does."""
+    peaks: int = Field(default=1, ge=1, le=8)
+    """How many bell curves a policy over ordered actions mixes."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """The arithmetic of the layers in training. `auto` is bfloat16 where the processor has it."""
+    fused: bool = False
+    """Use compiled float32 passes for each role that picks one unordered action from a vector."""
+    loss_type: Literal["mean squared error", "huber"] = "mean squared error"
+    """The critic's loss."""
+    exploration_type: Literal["categorical", "e-greedy"] = "categorical"
+    """Sample from the policy, or take its likeliest action but for a chance of a random legal one."""
+
+    planner: PlannerRecipe = Field(default_factory=PlannerRecipe)
+    """What the planner uses in place of the settings of the same names."""
+
+    @model_validator(mode="after")
+    def _check_fused(self) -> Self:
+        needs = {"device": "cpu", "exploration_type": "categorical", "loss_type": "mean squared error"}
+        for key, value in (
+            (needs | {"recurrent": False, "central_critic": False}).items() if self.fused else ()
+        ):
+            if getattr(self, key) != value:
+                raise ValueError(f"fused=true needs {key}={value!r}, not {getattr(self, key)!r}")
+        return self
+
+    def without_effect(self) -> Reasons:
+        yield from super().without_effect()
+        if not self.ordered_actions:
+            yield "peaks", "it needs ordered_actions=true"
+        if PLANNER not in self.learning_roles(self.example()):
+            yield "planner", "no planner learns with these settings"
+        elif not self.planner.ordered_actions:
+            yield "planner.peaks", "it needs planner.ordered_actions=true"
+
+    def for_role(self, role: str) -> "PPORecipe | PlannerRecipe":
+        return self.planner if role == PLANNER else self
+
+
+class MAPPORecipe(PPORecipe):
+    """PPO with a critic that sees the global state (Yu et al. 2022)."""
+
+    learner: str = "mappo"
+    central_critic: Literal[True] = True
+
+
+class TwoLevelRecipe(PPORecipe):
+    """PPO in two phases: the other roles first learn alone and untaxed, then the planner joins them."""
+
+    learner: str = "two_level"
+
+    tax_ramp: Ramp = (0.4, 0.7)
+    """The shares of the run at which the planner joins with a tax cap of 0, and at which the cap is gone."""
+    lr_ramp: Ramp = (0.5, 1)
+    """The shares of the run between which the other roles' step size falls to a hundredth."""
+    planner_final_entropy_share: Share = 0.05
+    """The share of the planner's entropy weight that is left at the end."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_entropy_to_welfare(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping) or given.get("scenario") != ONE_STEP:
+            return given
+        settings: Any = cls.settings_of(ONE_STEP, given.get("env", {}))
+        return (WIDE if settings.welfare.function == "equality_times_productivity" else NARROW) | dict(given)
+
+    @model_validator(mode="after")
+    def _check_phases(self) -> Self:
+        if self.tax_ramp[1] == 1:
+            raise ValueError(f"tax_ramp={self.tax_ramp}: should not fall, and should end before 1")
+        if self.labor_ramp[1] > self.tax_ramp[0]:
+            raise ValueError(
+                f"labor_ramp={self.labor_ramp} should end before tax_ramp={self.tax_ramp} starts"
+            )
+        return self
+
+    def whole_curriculum(self) -> dict[str, Points]:
+        """Phase one sets the rates too, as the lowest rate may be a subsidy."""
+        untaxed = (0, 0), (self.tax_ramp[0], None)
+        return {"tax_cap": tax_ramp(*self.tax_ramp), "tax_rates": untaxed} | super().whole_curriculum()
+
+    def planner_progress(self, progress: float) -> float:
+        """How much of phase two is over. It is negative in phase one."""
+        return (progress - self.tax_ramp[0]) / (1 - self.tax_ramp[0])
+
+    def tax_cap(self, progress: float) -> float:
+        return 1.0 if (cap := value_at(self.whole_curriculum()["tax_cap"], progress)) is None else cap
+
+    def lr_share(self, progress: float) -> float:
+        return max(0.01, 1 - (value_at(ramp(*self.lr_ramp), progress) or 0))

@@ -1,0 +1,80 @@
+"""The learner behind `econ train two_level`: PPO for every role, with a planner who joins late."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from econ_baselines.networks.heads import MaskedCategorical
+from econ_baselines.networks.trainer import Trainer
+from econ_baselines.ppo.learner import PPOLearner, PPOPolicy, PPOTrainer
+from econ_baselines.ppo.recipe import TwoLevelRecipe
+from econ_envs import Batch
+from econ_envs.core.economy import PLANNER
+
+
+class TwoLevelPolicy(PPOPolicy):
+    """A role with `ordered_actions` plays the peaks of its curves, whose spread only served to explore."""
+
+    score_name = "welfare"
+
+    def _draw(self, role: str, distribution: MaskedCategorical) -> Tensor:
+        if not self.recipe.for_role(role).ordered_actions:
+            return super()._draw(role, distribution)
+        return distribution.sample_e_greedy(0, self._generator)[0]
+
+
+class LatePlanner(PPOTrainer):
+    """Does nothing until it has `joined`. Its step size and entropy weight then fall over phase two."""
+
+    joined = False
+
+    def __init__(self, recipe: TwoLevelRecipe, batch: Batch, round_steps: int) -> None:
+        own = {"final_entropy_share": recipe.planner_final_entropy_share, "lr_ramp": (0.5, 1)}
+        super().__init__(recipe.model_copy(update=own), batch, PLANNER, round_steps)
+        self._own_progress = recipe.planner_progress
+
+    def act(self, observation: Mapping[str, Any], epsilon: float | None, **more: Any) -> Any:
+        if self.joined:
+            return super().act(observation, epsilon, **more)
+        return torch.zeros((self.batch.n_worlds, 1, *self.model.action_space.shape), dtype=torch.int64)
+
+    def learn(self, progress: float, last: bool) -> dict[str, float]:
+        if not self.joined:
+            return {}
+        metrics = super().learn(self._own_progress(progress), last)
+        return metrics and metrics | {"beta_entropy": self.model.ent_coef}
+
+
+class TwoLevelLearner(PPOLearner):
+    recipe: TwoLevelRecipe
+
+    def __init__(self, recipe: TwoLevelRecipe) -> None:
+        super().__init__(recipe)
+        if PLANNER not in self.roles:
+            raise ValueError(
+                f"two_level needs a planner with something to decide, and {recipe.scenario} has none "
+                "with these settings: set tax=planner, or train with ppo"
+            )
+
+    def collect(self) -> None:
+        self.planner.joined = self.recipe.planner_progress(self.progress) >= 0
+        super().collect()
+
+    def update(self) -> dict[str, float]:
+        metrics = super().update() | {"phase": 1 + self.planner.joined}
+        if "tax_cap" in self.batch.parameters:
+            metrics["tax_cap"] = self.recipe.tax_cap(self._began)
+        return metrics
+
+    def evaluate(self) -> dict[str, Any]:
+        """Workers who have yet to meet the full tax flatter welfare, so until then there is no score."""
+        adapted = self.finished or self.progress >= self.recipe.tax_ramp[1]
+        return super().evaluate() | ({} if adapted else {"score": None})
+
+    def _make_trainer(self, role: str, slot: int | None) -> Trainer:
+        if role != PLANNER:
+            return super()._make_trainer(role, slot)
+        self.planner = LatePlanner(self.recipe, self.batch, self.budget.round_steps)
+        return self.planner

@@ -1,0 +1,1 @@
+"""The collector, and all else that learners in a batch of worlds share: curricula and partners."""

@@ -1,0 +1,137 @@
+"""The base of trained policies, which play a batch or a plain PettingZoo loop."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from econ_baselines.rollout.collector import agent_groups
+from econ_baselines.rollout.conditions import Conditions
+from econ_baselines.rollout.observations import named, seen_and_mask, shapes
+from econ_baselines.rollout.partners import make_partners
+from econ_baselines.rollout.recipe import RolloutRecipe
+from econ_baselines.rollout.saez_memory import ELASTICITY, PAIRS, with_saez_memory
+from econ_envs import Batch, make_batch, scenario_settings
+from econ_envs.core.economy import PLANNER
+from econ_envs.core.policy import PolicyByRole
+from econ_envs.core.settings import dropping_unused, unknown
+
+
+class TrainedPolicy(ABC):
+    """Plays every role of its run, those of the partners included, on the CPU.
+
+    It warns when it meets a tax or a map that it was not trained for.
+    """
+
+    score_name = "mean_utility"
+
+    def __init__(self, recipe: RolloutRecipe, state: Mapping[str, np.ndarray], shared: bool = True) -> None:
+        self._kept = {k: v for k, v in state.items() if k in (PAIRS, ELASTICITY) or k.startswith("partners/")}
+        settings = with_saez_memory(scenario_settings(recipe.scenario, **recipe.env), state, replace=True)
+        if PAIRS in state:  # Any env that is built from the recipe starts with Saez's memory.
+            recipe = recipe.model_copy(update={"env": settings.model_dump(mode="json")})
+        self.recipe, self._shared, self._example = recipe, shared, make_batch(settings)
+        self.roles, learned = self._example.roles, recipe.learning_roles(self._example)
+        self.groups = agent_groups(self._example, learned, shared)
+        self._shapes = {role: shapes(self._example.observation_space(role)) for role in learned}
+        self._others = set(self.roles) - set(learned)
+        self._conditions = Conditions(self._example)
+        self._take_partners(self._example)
+        if learned == [PLANNER]:
+            self.score_name = "welfare"
+
+    def seed(self, seed: int) -> None:
+        """Restart the draws of actions."""
+        self._partners.seed(seed + 1)
+
+    def reset(self, worlds: np.ndarray | None = None) -> None:
+        """Clear its memory when the env is reset: all of it, or that of a batch's `done` worlds."""
+        if worlds is not None and np.asarray(worlds).dtype != bool:
+            raise TypeError("worlds should be one bool for each world, as `done` is")
+        self._partners.reset(worlds)
+
+    def act(self, observations: Mapping[str, Mapping[str, Any]]) -> dict[str, np.ndarray]:
+        """A batch's actions, for each role in its observations."""
+        actions = self._partners.act(dict(observations))  # type: ignore[arg-type]
+        for role, seen in observations.items():
+            arrays = {name: np.asarray(array) for name, array in seen.items()}
+            worlds, slots = arrays["flat"].shape[:2]
+            if role in self._others:
+                actions.setdefault(role, np.zeros((worlds, slots, *self._action_shape(role)), np.int64))
+                continue
+            self._check(role, {name: array.shape[2:] for name, array in arrays.items()}, slots)
+            parts = [
+                self._actions(name, name, {key: group.rows(array) for key, array in arrays.items()})
+                for name, group in self.groups.items()
+                if group.role == role
+            ]
+            actions[role] = np.stack(parts, axis=1).reshape(worlds, slots, *self._action_shape(role))
+        return actions
+
+    def __call__(self, agent: str, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
+        """One PettingZoo agent's action. Pass its `info` too, which may hold its mask and its slot."""
+        role, _, number = agent.rpartition("_")
+        seen, mask = seen_and_mask(observation, info)
+        arrays = {name: np.array(array)[None] for name, array in {**named(seen), "action_mask": mask}.items()}
+        if role in self._others:
+            if isinstance(partner := self._by_role.get(role), TrainedPolicy):
+                return partner(agent, observation, info)
+            return self.act({role: {name: array[None] for name, array in arrays.items()}})[role][0, 0]
+        self._check(role, {name: array.shape[1:] for name, array in arrays.items()})
+        slot = (info or {}).get("slot", number)
+        if not self._shared and slot is number and not self._named_by_slot(role, int(number)):
+            raise ValueError(
+                f"each slot has its own policy, so pass the info of {agent}, which names its slot"
+            )
+        name = role if self._shared else f"{role}_{slot}"
+        return self._actions(name, agent, arrays).reshape(1, *self._action_shape(role))[0]
+
+    def make_batch(self, n_worlds: int = 1, seed: int = 0, **overrides: Any) -> Batch:
+        """The economy that the policy was trained in, with any of its settings changed."""
+        options = {name: overrides.pop(name) for name in ("threads", "device") if name in overrides}
+        with dropping_unused(warn=False, refuse=overrides):
+            settings = scenario_settings(self.recipe.scenario, **self.recipe.env | overrides)
+        batch = make_batch(with_saez_memory(settings, self._kept), n_worlds, seed=seed, **options)
+        for role in self.recipe.learning_roles(batch):
+            self._check(role, shapes(batch.observation_space(role)), batch.n_slots(role))
+            if batch.action_names(role) != self._example.action_names(role):
+                raise ValueError(f"with these settings the {role} has other actions than it was trained with")
+        self._conditions.check(batch)
+        self._take_partners(batch)
+        return batch
+
+    @abstractmethod
+    def _choose(self, name: str, viewer: str, rows: dict[str, np.ndarray]) -> np.ndarray:
+        """The actions of the group `name` for rows of observations. Each `viewer` has a memory of its own."""
+
+    def _actions(self, name: str, viewer: str, rows: dict[str, np.ndarray]) -> np.ndarray:
+        self._conditions.watch(self.groups[name].role, rows["flat"])
+        return self._choose(name, viewer, rows)
+
+    def _named_by_slot(self, role: str, number: int) -> bool:
+        """Those who start an episode are. An arrival takes any free slot."""
+        return number < next(
+            (each.count for each in self._example.settings.economy().roles if each.name == role), 1
+        )
+
+    def _action_shape(self, role: str) -> tuple[int, ...]:
+        return self._example.action_space(role).shape or ()
+
+    def _take_partners(self, batch: Batch) -> None:
+        sources = {role: source for role, source in self.recipe.partners.items() if role in batch.roles}
+        self._by_role = make_partners(sources, self._kept, batch)
+        self._partners = PolicyByRole(batch, self._by_role)
+
+    def _check(self, role: str, found: Mapping[str, tuple[int, ...]], slots: int | None = None) -> None:
+        if role not in self._shapes:
+            raise ValueError(f"the policy was not trained for it: {unknown('role', role, self._shapes)}")
+        if found != self._shapes[role]:
+            raise ValueError(
+                f"the {role} policy takes {self.recipe.env.get('observation', 'its')} observations of shapes "
+                f"{self._shapes[role]}, not {found}: build the env with the settings in `policy.recipe.env`"
+            )
+        if not self._shared and slots not in (None, own := self._example.n_slots(role)):
+            raise ValueError(
+                f"each of {own} slots of the {role} has its own policy, and here there are {slots}"
+            )

@@ -1,0 +1,62 @@
+"""The settings of every learner that plays an economy's episodes. This module imports without torch."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from econ_baselines.recipes.recipe import Recipe, Share
+from econ_baselines.rollout.curriculum import Points, ramp, value_at
+from econ_envs import Batch, make_batch
+from econ_envs.core.settings import Reasons, unknown
+
+
+def _in_order(items: tuple[Any, ...]) -> tuple[Any, ...]:
+    shares = [item[0] if isinstance(item, tuple) else item for item in items]
+    if shares != sorted(shares):
+        raise ValueError(f"it should start before it ends, and should not fall, unlike {shares}")
+    return items
+
+
+Ramp = Annotated[tuple[Share, Share], AfterValidator(_in_order)]
+_Points = Annotated[tuple[tuple[Share, float | None], ...], Field(min_length=1), AfterValidator(_in_order)]
+
+
+class RolloutRecipe(Recipe):
+    labor_ramp: Ramp = (0.05, 0.4)
+    """The shares of the run at which labour stops being free, and reaches its full cost."""
+    curriculum: dict[str, _Points] = Field(default_factory=dict)
+    """For a parameter of the scenario, pairs of a share of the run and its value then."""
+    partners: dict[str, str] = Field(default_factory=dict)
+    """For a role that does not learn: `idle`, `random`, a run, `pretrained:NAME` or `module:factory`."""
+
+    def without_effect(self) -> Reasons:
+        yield from super().without_effect()
+        if "labor_weight" in self.curriculum:
+            yield "labor_ramp", "the curriculum has labor_weight"
+        elif "labor_weight" not in self.example().parameters:
+            yield "labor_ramp", f"{self.scenario} has no labor_weight"
+
+    def example(self) -> Batch:
+        """One world of the economy. It refuses a curriculum or partners that do not fit."""
+        batch = make_batch(self.scenario, **self.env)
+        for name, points in self.curriculum.items():
+            for _, value in points:
+                make_batch(batch.settings).set(None, **{name: value})
+        for role in self.partners.keys() - set(batch.roles):
+            raise ValueError(f"partners: {unknown('role', role, batch.roles)}")
+        if not self.learning_roles(batch):
+            raise ValueError("partners: they play every role, so nobody is left to learn")
+        return batch
+
+    def learning_roles(self, batch: Batch) -> list[str]:
+        return [role for role in batch.roles if role not in self.partners]
+
+    def whole_curriculum(self) -> dict[str, Points]:
+        """`curriculum`, with what the recipe's ramps stand for."""
+        return {"labor_weight": ramp(*self.labor_ramp), **self.curriculum}
+
+    def labor_weight(self, progress: float) -> float | None:
+        return value_at(self.whole_curriculum()["labor_weight"], progress)
+
+    def lr_share(self, progress: float) -> float:
+        return min(1, 2 * (1 - progress))

@@ -1,0 +1,1 @@
+"""Stock SAC as the planner of the one-step economy."""

@@ -1,0 +1,56 @@
+"""The settings of `econ train sac_planner`. This module imports without torch."""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from econ_baselines.recipes.recipe import Recipe, Width
+from econ_envs.core.settings import Reasons
+
+ONE_STEP = "one_step_economy_v0"
+
+
+class SACRecipe(Recipe):
+    """SAC sets continuous tax rates in the one-step economy, whose workers give their best responses."""
+
+    learner: str = "sac_planner"
+    scenario: str = ONE_STEP
+    device: Literal["cpu"] = "cpu"
+    """The planner's view of the economy runs on the CPU alone."""
+    n_worlds: int = Field(default=32, ge=1, le=2**16)
+    """Schedules tried between updates."""
+    total_steps: int = Field(default=4800, ge=1)
+    """Schedules to try. Each is one step, and one episode."""
+    num_episodes_between_training: int | None = Field(default=None, ge=1, le=2**16)
+    """Schedules tried between updates. It replaces `n_worlds`."""
+    evaluation_worlds: int = Field(default=1, ge=1)
+    """Episodes in one evaluation. They are all alike."""
+
+    hidden: tuple[Width, ...] = Field(default=(64, 64), min_length=1, max_length=8)
+    """The widths of the layers of the actor, and of each of the two critics."""
+    buffer_size: int = Field(default=1000, ge=1, le=10**6)
+    """The latest schedules that are kept for replay."""
+    learning_starts: int = Field(default=256, ge=0)
+    """Schedules to try before the first update."""
+    batch_size: int = Field(default=128, ge=2, le=2**16)
+    """Samples in one gradient step."""
+    num_epochs: int = Field(default=48, ge=1, le=1000)
+    """How often a schedule is replayed, on average."""
+    lr: float = Field(default=2e-3, gt=0, le=1)
+    """Adam's step size. It falls to zero over the second half of the run."""
+    sac_alpha: float = Field(default=0.1, ge=0)
+    """The weight of entropy, against rewards in standard deviations of those in the buffer."""
+
+    @field_validator("scenario")
+    @classmethod
+    def _check_scenario(cls, scenario: str) -> str:
+        if scenario != ONE_STEP:
+            raise ValueError(
+                f"sac_planner needs workers' exact best responses, which {ONE_STEP} has and {scenario} "
+                "has not: train its planner with two_level"
+            )
+        return scenario
+
+    def without_effect(self) -> Reasons:
+        if self.num_episodes_between_training:
+            yield "n_worlds", "num_episodes_between_training replaces it"

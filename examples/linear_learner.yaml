@@ -1,0 +1,2 @@
+learner: linear_learner:LinearRecipe
+scenario: commons_v0
