@@ -1,6 +1,6 @@
 """The reference chain: PettingZoo -> SuperSuit -> Stable-Baselines3, for one role of any scenario.
 
-    python baselines/supersuit_ppo.py --settings "{tax: none}" --copies 64 --samples 12000000
+    python baselines/supersuit_ppo.py --settings "{tax: none}" --copies 64 --samples 6400000
     python baselines/supersuit_ppo.py --scenario commons_v0 --no-masks --out models/commons
 
 It is made of stock parts, to be copied and changed. `econ train sb3` is the same with runs and resume.

@@ -59,6 +59,8 @@ class RolePacker:
     def check(self, agent: str, action: Any) -> None:
         """Raise an error that names the agent, unless the action is in its space."""
         limits = getattr(self.action_space, "nvec" if self.heads else "n")
+        if not self.heads and type(action) in (int, np.int64) and 0 <= action < limits:
+            return
         wanted = f"{len(self.heads)} whole numbers" if self.heads else "one whole number"
         try:
             values = np.asarray(action)

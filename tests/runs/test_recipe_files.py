@@ -29,8 +29,7 @@ def test_the_file_gives_the_built_in_recipe(name):
         ("ppo", {"planner.lr": 0.1}, "no planner learns"),
         ("ppo", {"map_encoder": "conv"}, "structured"),
         ("ppo", {"e_greedy_value": 0.5}, "e-greedy"),
-        ("ppo", {"n_steps": 3, "num_episodes_between_training": 4}, "replaces"),
-        ("dqn_dropout", {"exploration_type": "e-greedy", "keep_final": 0.5}, "no dropout"),
+        ("dqn_dropout", {"epsilon_steps": 5}, "e-greedy"),
         ("sarsa", {"mlp.hidden": [3]}, "model=tile_coding"),
         ("sarsa", {"temperature": 2}, "exploration_type=e-greedy"),
         ("sarsa", {"scenario": "CartPole-v1", "independent": False}, "not an economy"),
@@ -39,6 +38,13 @@ def test_the_file_gives_the_built_in_recipe(name):
 def test_a_setting_without_effect_is_refused(name, settings, reason):
     with pytest.raises(ValueError, match=f"has no effect.*{reason}"):
         load_recipe(name, settings=settings)
+
+
+def test_it_gets_a_warning_in_a_file_or_beside_the_setting_that_turns_it_off():
+    with pytest.warns(UserWarning, match="peaks=2 has no effect"):
+        load_recipe({"learner": "ppo", "peaks": 2})
+    with pytest.warns(UserWarning, match="keep_final=0.5 has no effect"):
+        load_recipe("dqn_dropout", settings={"exploration_type": "e-greedy", "keep_final": 0.5})
 
 
 def test_a_dotted_key_keeps_its_siblings():

@@ -95,7 +95,7 @@ def test_frames_stack_oldest_first_and_start_from_zeros():
 
 @pytest.mark.parametrize(("between", "n_worlds"), [(3, 3), (20, 5), (16, 8)])
 def test_updates_come_after_whole_episodes(between, n_worlds):
-    learner = learner_of(num_episodes_between_training=between, n_steps=16, total_steps=10**6)
+    learner = learner_of(num_episodes_between_training=between, total_steps=10**6)
     advance(learner, 2)
     assert (learner.batch.n_worlds, learner.episodes, learner.steps) == (
         n_worlds,

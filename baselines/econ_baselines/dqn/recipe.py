@@ -51,7 +51,7 @@ class DQNRecipe(NetworkRecipe):
     def without_effect(self) -> Reasons:
         yield from super().without_effect()
         if self.exploration_type == "e-greedy":
-            yield ("keep_initial", "keep_final", "keep_steps"), "e-greedy exploration has no dropout"
+            yield ("keep_initial", "keep_final", "keep_steps"), "exploration_type=e-greedy has no dropout"
 
     def keep_probability(self, steps: int) -> float:
         if self.exploration_type == "e-greedy":

@@ -52,7 +52,10 @@ def resolve(values: Values, *changes: Values, stored: Values | None = None) -> R
 
 
 def check_effects(recipe: Recipe, refuse: Values) -> None:
-    """Warn of each setting that is changed to no effect, or refuse it if `refuse` has it."""
+    """Warn of each setting that is changed to no effect, or refuse it if `refuse` has it.
+
+    It is not refused beside the setting that its reason names, so that a sweep can vary that one alone.
+    """
     kind, reasons = type(recipe), list(recipe.without_effect())
     if not reasons:
         return
@@ -62,7 +65,7 @@ def check_effects(recipe: Recipe, refuse: Values) -> None:
     for names, reason in reasons:
         starts = tuple(f"{name}." for name in ([names] if isinstance(names, str) else names))
         for key in (key for key in now if f"{key}.".startswith(starts) and now[key] != usual.get(key)):
-            if key in given:
+            if key in given and not given.keys() & set(re.findall(r"\w+(?:\.\w+)*", reason)):
                 raise ValueError(f"{key}={now[key]!r:.60} has no effect: {reason}")
             warnings.warn(f"{key}={now[key]!r:.60} has no effect: {reason}", stacklevel=2)
 

@@ -4,11 +4,11 @@ learner: sb3
 scenario: gather_trade_build_v0
 env: {observation: compact}
 n_worlds: 64
-total_steps: 3_000_000
+total_steps: 1_600_000
 labor_ramp: [0.1, 0.6]
 n_steps: 32
 batch_size: 2048
-num_epochs: 2
+num_epochs: 3
 lr: 0.003
 discount_factor: 0.99
 gae_lambda: 0.8

@@ -133,5 +133,6 @@ class TrainedPolicy(ABC):
             )
         if not self._shared and slots not in (None, own := self._example.n_slots(role)):
             raise ValueError(
-                f"each of {own} slots of the {role} has its own policy, and here there are {slots}"
+                f"with these settings the {role} has other observations, actions or numbers: {slots} slots,"
+                f" where {own} have a policy each"
             )

@@ -34,7 +34,7 @@ class RolloutRecipe(Recipe):
         if "labor_weight" in self.curriculum:
             yield "labor_ramp", "the curriculum has labor_weight"
         elif "labor_weight" not in self.example().parameters:
-            yield "labor_ramp", f"{self.scenario} has no labor_weight"
+            yield "labor_ramp", f"the scenario {self.scenario} has no labor_weight"
 
     def example(self) -> Batch:
         """One world of the economy. It refuses a curriculum or partners that do not fit."""

@@ -53,10 +53,10 @@ class SB3Recipe(PPOSettings, RolloutRecipe):
     """SuperSuit's copies run on the CPU."""
     n_worlds: int = Field(default=64, ge=1, le=4096)
     """Copies of the economy."""
-    total_steps: int = Field(default=3_000_000, ge=1)
+    total_steps: int = Field(default=1_600_000, ge=1)
     n_steps: int = Field(default=32, ge=1)
     batch_size: int = Field(default=2048, ge=2)
-    num_epochs: int = Field(default=2, ge=1, le=1000)
+    num_epochs: int = Field(default=3, ge=1, le=1000)
     lr: float = Field(default=3e-3, gt=0, le=1)
     labor_ramp: Ramp = (0.1, 0.6)
     role: str | None = None
