@@ -57,7 +57,7 @@ class RoleVectorEnv(VectorEnv[Any, Any, Any]):
             if ((worlds := rows.any(axis=1)) != rows.all(axis=1)).any():
                 raise ValueError("reset_mask must choose all of a world's rows, or none of them")
         self._observed = self.batch.reset(seed, worlds)
-        reset_policy(self.others, worlds)
+        reset_policy(self.others, None if worlds is None else np.asarray(worlds))
         if seed is not None:
             seed_policy(self.others, seed)
         super().reset(seed=seed)

@@ -8,9 +8,10 @@ import pytest
 
 import econ_baselines
 from econ_baselines import cli
+from econ_envs.core.settings import read_mapping
 
 EXAMPLE = Path(__file__).parents[2] / "examples/linear_learner.py"
-RECIPE = {"learner": "linear_learner:LinearRecipe", "max_cycles": 48, "evaluations": 2}
+RECIPE = read_mapping(EXAMPLE.with_suffix(".yaml")) | {"max_cycles": 48, "evaluations": 2}
 
 
 @pytest.fixture(autouse=True)
@@ -22,6 +23,7 @@ def test_it_is_under_100_lines():
     assert len(EXAMPLE.read_text().splitlines()) < 100
 
 
+@pytest.mark.slow
 def test_it_learns_through_the_command_line(tmp_path, capsys):
     scores = []
     for steps in "512", "100000":

@@ -170,5 +170,5 @@ def test_a_report_needs_only_its_own_extra(user):
 def test_without_supersuit_its_script_says_what_to_install(user):
     user.provide("train")
     script = ROOT / "baselines/supersuit_ppo.py"
-    code = f"import runpy, sys; sys.modules['supersuit'] = None; runpy.run_path({str(script)!r})"
+    code = f"import runpy, sys; sys.modules['supersuit'] = None; runpy.run_path({str(script)!r})['train']()"
     assert "pip install supersuit" in user.run("python", "-c", code, status=1).stderr.splitlines()[-1]

@@ -1,10 +1,14 @@
 """Small runs of the PPO learner, without the run layer."""
 
+from importlib.util import find_spec
+
 import numpy as np
+import pytest
 
 from econ_baselines import load_recipe
 from training import quiz
 
+SB3 = pytest.param("sb3", marks=pytest.mark.skipif(not find_spec("supersuit"), reason="needs SuperSuit"))
 QUIZ = {"scenario": quiz.NAME, "n_worlds": 8, "n_steps": 5, "total_steps": 480, "batch_size": 32}
 GRID = QUIZ | {
     "scenario": "gather_trade_build_v0",

@@ -27,6 +27,7 @@ def test_a_seed_repeats_and_its_neighbour_shares_no_world():
     assert not any(np.array_equal(a, b) for a in np.split(first, 2) for b in np.split(other, 2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("masks", "algorithm"), [(True, MaskablePPO), (False, PPO)])
 def test_the_unmodified_algorithm_learns_the_quiz(masks, algorithm):
     learner = trained(learner="sb3", masks=masks, total_steps=6000, lr=0.01, batch_size=80, gamma=0)

@@ -12,9 +12,9 @@ from econ_baselines.evaluation import evaluate
 from econ_baselines.rollout.curriculum import tax_ramp, value_at
 from econ_baselines.runs.loading import load_checkpoint
 from training import quiz
-from training.small import GRID, QUIZ, advance, differences
+from training.small import GRID, QUIZ, SB3, advance, differences
 
-LEARNERS = ["ppo", "dqn_dropout", "sb3", "sarsa", "reinforce"]
+LEARNERS = ["ppo", "dqn_dropout", SB3, "sarsa", "reinforce"]
 SMALL = {"scenario": quiz.NAME, "n_worlds": 4, "total_steps": 96, "evaluations": 1, "evaluation_worlds": 2}
 every_learner = pytest.mark.parametrize("learner", LEARNERS)
 
@@ -60,6 +60,7 @@ def test_a_partner_plays_in_training_and_in_evaluation(learner):
     assert run.evaluate()["rewards"]["planner"] == 3
 
 
+@pytest.mark.slow
 @every_learner
 def test_a_trained_partner_travels_with_the_run(learner, tmp_path):
     econ_baselines.train("ppo", tmp_path / "partner", settings=SMALL)
@@ -125,7 +126,7 @@ def test_what_does_not_fit_is_refused(settings, message):
         load_recipe("ppo", settings=GRID | settings).make_learner()
 
 
-@pytest.mark.parametrize("learner", ["ppo", "sb3"])
+@pytest.mark.parametrize("learner", ["ppo", SB3])
 def test_random_partners_resume_exactly(learner):
     recipe = load_recipe(learner, settings=QUIZ | {"partners.visitor": "random"})
     whole, parts = recipe.make_learner(), recipe.make_learner()

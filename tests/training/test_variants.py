@@ -11,7 +11,7 @@ from econ_baselines import load_recipe
 from econ_baselines.evaluation import evaluate
 from econ_envs import Component, Economy, Role, Scenario, register
 from training import quiz
-from training.small import GRID, QUIZ, advance, differences, learner_of, policy_of, trained
+from training.small import GRID, QUIZ, SB3, advance, differences, learner_of, policy_of, trained
 
 VARIANTS = {
     "mappo": {"central_critic": True},
@@ -56,6 +56,7 @@ class Recall(Scenario):
 register("recall_v0", Recall)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("recurrent", "low", "high"), [(True, 0.95, 1), (False, 0.4, 0.6)])
 def test_only_a_memory_recalls_the_cue(recurrent, low, high):
     task = {"scenario": "recall_v0", "n_worlds": 64, "n_steps": 8, "total_steps": 60_000, "batch_size": 256}
@@ -77,6 +78,7 @@ def test_it_trains_every_role_and_resumes_exactly(base, variant):
     assert np.isfinite(whole.evaluate()["score"])
 
 
+@pytest.mark.slow
 @every_variant
 def test_it_learns_the_quiz(variant):
     learner = trained(total_steps=20_000, n_worlds=32, batch_size=128, lr=0.01, **variant)
@@ -126,7 +128,7 @@ def test_an_arrival_plays_the_policy_of_its_slot(learner):
         policy(late, observations[first])
 
 
-@pytest.mark.parametrize("learner", ["ppo", "dqn_dropout", "sb3"])
+@pytest.mark.parametrize("learner", ["ppo", "dqn_dropout", SB3])
 def test_runs_in_threads_get_the_weights_that_they_get_alone(learner):
     def weights(seed):
         run = trained(learner=learner, seed=seed, total_steps=120)

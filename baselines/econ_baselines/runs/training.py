@@ -105,7 +105,7 @@ def _refuse_existing(out: object, folder: Folder, mirror: Mirror | None) -> None
 
 def _prepare(start: Start, folder: Folder, profiler: Profiler, mirror: Mirror | None, s3: S3Options) -> Loop:
     context = copy_context()
-    context.run(resumed_state.set, start.checkpoint and start.checkpoint.state)
+    context.run(resumed_state.set, start.checkpoint.state if start.checkpoint else None)
     learner, progress = context.run(start.recipe.make_learner), Progress()
     if start.checkpoint:
         learner.load_state(start.checkpoint.state)
