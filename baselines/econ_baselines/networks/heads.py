@@ -55,7 +55,9 @@ class MaskedCategorical:
         log_prob = sum(
             log.gather(1, action) for log, action in zip(logs, actions.split(1, dim=1), strict=True)
         )
-        return log_prob.squeeze(1), -sum((log.exp() * log).sum(dim=1) for log in logs)  # type: ignore[union-attr, return-value]
+        # `softmax` is faster than `exp`, which is slow where it underflows.
+        entropy = -sum((log.softmax(dim=1) * log).sum(dim=1) for log in logs)
+        return log_prob.squeeze(1), entropy  # type: ignore[union-attr, return-value]
 
 
 def _draw(heads: Sequence[Tensor], generator: torch.Generator) -> tuple[Tensor, Tensor]:

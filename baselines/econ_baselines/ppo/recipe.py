@@ -18,6 +18,13 @@ ONE_STEP = "one_step_economy_v0"
 # brings to low earners, until the planner learns to tax them out of work, so there they get less.
 WIDE = {"beta_entropy": 0.9, "final_entropy_share": 1}
 NARROW = {"beta_entropy": 0.45, "final_entropy_share": 0.5}
+_FUSED_NEEDS = {
+    "device": "cpu",
+    "exploration_type": "categorical",
+    "loss_type": "mean squared error",
+    "recurrent": False,
+    "central_critic": False,
+}
 
 
 class PlannerRecipe(Settings):
@@ -54,8 +61,11 @@ class PPORecipe(PPOSettings, NetworkRecipe):
     """How many bell curves a policy over ordered actions mixes."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """The arithmetic of the layers in training. `auto` is bfloat16 where the processor has it."""
-    fused: bool = False
-    """Use compiled float32 passes for each role that picks one unordered action from a vector."""
+    fused: bool | Literal["auto"] = "auto"
+    """Use compiled float32 passes for each role that picks one unordered action from a vector.
+
+    `auto` does wherever the other settings allow it.
+    """
     loss_type: Literal["mean squared error", "huber"] = "mean squared error"
     """The critic's loss."""
     exploration_type: Literal["categorical", "e-greedy"] = "categorical"
@@ -66,10 +76,7 @@ class PPORecipe(PPOSettings, NetworkRecipe):
 
     @model_validator(mode="after")
     def _check_fused(self) -> Self:
-        needs = {"device": "cpu", "exploration_type": "categorical", "loss_type": "mean squared error"}
-        for key, value in (
-            (needs | {"recurrent": False, "central_critic": False}).items() if self.fused else ()
-        ):
+        for key, value in _FUSED_NEEDS.items() if self.fused is True else ():
             if getattr(self, key) != value:
                 raise ValueError(f"fused=true needs {key}={value!r}, not {getattr(self, key)!r}")
         return self
@@ -82,6 +89,11 @@ class PPORecipe(PPOSettings, NetworkRecipe):
             yield "planner", "no planner learns with these settings"
         elif not self.planner.ordered_actions:
             yield "planner.peaks", "it needs planner.ordered_actions=true"
+
+    def _may_fuse(self) -> bool:
+        if self.fused != "auto":
+            return self.fused
+        return self.precision != "bfloat16" and all(getattr(self, k) == v for k, v in _FUSED_NEEDS.items())
 
     def for_role(self, role: str) -> "PPORecipe | PlannerRecipe":
         return self.planner if role == PLANNER else self

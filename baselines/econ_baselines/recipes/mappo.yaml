@@ -26,7 +26,7 @@ recurrent: false
 central_critic: true
 peaks: 1
 precision: auto
-fused: false
+fused: auto
 loss_type: mean squared error
 planner:
   n_steps: 2

@@ -25,7 +25,7 @@ recurrent: false
 central_critic: false
 peaks: 1
 precision: auto
-fused: false
+fused: auto
 loss_type: mean squared error
 planner:
   n_steps: 2
