@@ -79,7 +79,8 @@ def test_it_trains_every_role_and_resumes_exactly(base, variant):
 @pytest.mark.slow
 @every_variant
 def test_it_learns_the_quiz(variant):
-    learner = trained(total_steps=20_000, n_worlds=32, batch_size=128, lr=0.01, **variant)
+    steps = 20_000 if variant.get("share_policy", True) else 40_000  # as many samples for each network
+    learner = trained(total_steps=steps, n_worlds=32, batch_size=128, lr=0.01, **variant)
     assert learner.evaluate()["rewards"]["local"] > 0.9 * quiz.STEPS
 
 

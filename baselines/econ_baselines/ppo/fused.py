@@ -11,8 +11,8 @@ from torch import Tensor
 
 from econ_baselines.networks.encoder import Encoder
 from econ_baselines.networks.heads import NOT_A_NUMBER
+from econ_baselines.ppo import fused_kernels as kernels
 from econ_baselines.ppo.network import Network
-from econ_baselines.sb3 import fused_kernels as kernels
 
 
 def can_fuse(network: Network) -> bool:
