@@ -32,6 +32,7 @@ def assert_agrees_with_cpu(n_worlds, steps, environment):
 
 
 @needs_extra
+@pytest.mark.slow
 def test_every_rule_compiles_to_ptx(monkeypatch):
     from econ_envs.compiler.kernels import copy_kernel, kernel_for
 

@@ -52,6 +52,7 @@ def study(evaluators, folder):
         (study, "with tasks out"),
     ],
 )
+@pytest.mark.slow
 def test_its_death_is_one_clear_message(scheduler, tmp_path, monkeypatch, caplog, work, moment):
     address, process = scheduler
     monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)

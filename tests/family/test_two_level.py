@@ -47,6 +47,7 @@ def test_the_planner_gets_one_sample_a_period():
 
 
 @pytest.mark.parametrize("scenario", econ_envs.scenarios_available())
+@pytest.mark.slow
 def test_every_scenario_trains_its_planner_in_phase_two(scenario):
     settings = {
         "n_worlds": 2,

@@ -34,6 +34,7 @@ def weights(**settings):
         ({}, {"planner.lr": 1e-4}),
     ],
 )
+@pytest.mark.slow
 def test_a_key_changes_what_is_learned(base, change):
     assert differences(weights(**base), weights(**base | change))
 

@@ -26,6 +26,7 @@ def test_every_role_of_a_users_scenario_learns_its_best_play(settings):
     assert all(guessing[role] < 0.4 * best[role] for role in best)
 
 
+@pytest.mark.slow
 def test_workers_learn_to_gather_and_build():
     settings = {"max_cycles": 100, "n_worlds": 64, "total_steps": 200_000, "batch_size": 1024, "hidden": [64]}
     policy = policy_of(trained({"labor_ramp": [0, 1], "lr": 0.01, "n_steps": 16}, **settings))

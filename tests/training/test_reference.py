@@ -36,6 +36,7 @@ def test_the_unmodified_algorithm_learns_the_quiz(masks, algorithm):
 
 
 @pytest.mark.parametrize("role", ["worker", "planner"])
+@pytest.mark.slow
 def test_it_resumes_exactly(role):
     whole, parts = (learner_of(GRID, "sb3", role=role) for _ in range(2))
     advance(whole, 5)
