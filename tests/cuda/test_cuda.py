@@ -31,8 +31,8 @@ def assert_agrees_with_cpu(n_worlds, steps, environment):
     assert result.stdout.endswith("cases agree\n"), result.stderr[-3000:]
 
 
-@needs_extra
 @pytest.mark.slow
+@needs_extra
 def test_every_rule_compiles_to_ptx(monkeypatch):
     from econ_envs.compiler.kernels import copy_kernel, kernel_for
 

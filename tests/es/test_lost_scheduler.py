@@ -43,6 +43,7 @@ def study(evaluators, folder):
     Scheduler([job(folder, "only")], StudyFolder(folder / "study")).run(evaluators)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("work", "moment"),
     [
@@ -52,7 +53,6 @@ def study(evaluators, folder):
         (study, "with tasks out"),
     ],
 )
-@pytest.mark.slow
 def test_its_death_is_one_clear_message(scheduler, tmp_path, monkeypatch, caplog, work, moment):
     address, process = scheduler
     monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)

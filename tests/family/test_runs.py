@@ -63,8 +63,8 @@ def test_a_stopped_run_ends_as_an_unbroken_one_and_evaluates(name, capsys):
     assert env.batch.metrics()["masked_actions"] == 0
 
 
-@every_recipe
 @pytest.mark.slow
+@every_recipe
 def test_state_is_all_there_is_after_every_round(name):
     extra = {} if name == "sac_planner" else {"stack_size": 2}
     unbroken, resumed = learner_of(name, **extra), learner_of(name, **extra)

@@ -46,8 +46,8 @@ def test_the_planner_gets_one_sample_a_period():
     assert learner.teams["worker"].model.rollout_buffer.pos == 8 * 4 * 12
 
 
-@pytest.mark.parametrize("scenario", econ_envs.scenarios_available())
 @pytest.mark.slow
+@pytest.mark.parametrize("scenario", econ_envs.scenarios_available())
 def test_every_scenario_trains_its_planner_in_phase_two(scenario):
     settings = {
         "n_worlds": 2,

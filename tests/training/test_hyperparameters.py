@@ -18,6 +18,7 @@ def weights(**settings):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("base", "change"),
     [
@@ -34,7 +35,6 @@ def weights(**settings):
         ({}, {"planner.lr": 1e-4}),
     ],
 )
-@pytest.mark.slow
 def test_a_key_changes_what_is_learned(base, change):
     assert differences(weights(**base), weights(**base | change))
 

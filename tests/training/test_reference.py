@@ -35,8 +35,8 @@ def test_the_unmodified_algorithm_learns_the_quiz(masks, algorithm):
     assert learner.evaluate()["rewards"]["local"] > 0.9 * quiz.STEPS
 
 
-@pytest.mark.parametrize("role", ["worker", "planner"])
 @pytest.mark.slow
+@pytest.mark.parametrize("role", ["worker", "planner"])
 def test_it_resumes_exactly(role):
     whole, parts = (learner_of(GRID, "sb3", role=role) for _ in range(2))
     advance(whole, 5)

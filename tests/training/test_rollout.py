@@ -74,8 +74,8 @@ def test_a_trained_partner_travels_with_the_run(learner, tmp_path):
     )
 
 
-@every_learner
 @pytest.mark.slow
+@every_learner
 def test_init_from_starts_from_that_runs_weights(learner, tmp_path):
     econ_baselines.train(learner, tmp_path / "parent", settings=SMALL)
     weights, still = {}, {"seed": 1, "lr": 1e-12} | ({"planner.lr": 1e-12} if learner == "ppo" else {})

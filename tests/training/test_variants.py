@@ -62,9 +62,9 @@ def test_only_a_memory_recalls_the_cue(recurrent, low, high):
     assert low <= evaluate(policy_of(learner), 512, 0)["score"] <= high
 
 
+@pytest.mark.slow
 @every_base
 @every_variant
-@pytest.mark.slow
 def test_it_trains_every_role_and_resumes_exactly(base, variant):
     whole, parts = learner_of(base, **variant), learner_of(base, **variant)
     start = {name: array for name, array in whole.state().items() if "/weights/" in name}
@@ -128,8 +128,8 @@ def test_an_arrival_plays_the_policy_of_its_slot(learner):
         policy(late, observations[first])
 
 
-@pytest.mark.parametrize("learner", ["ppo", "dqn_dropout", SB3])
 @pytest.mark.slow
+@pytest.mark.parametrize("learner", ["ppo", "dqn_dropout", SB3])
 def test_runs_in_threads_get_the_weights_that_they_get_alone(learner):
     def weights(seed):
         run = trained(learner=learner, seed=seed, total_steps=120)
