@@ -8,7 +8,8 @@ import torch
 
 from econ_baselines import compare, load_policy
 from econ_baselines.evaluation import evaluate
-from econ_baselines.ppo.learner import PPOLearner, make_model
+from econ_baselines.ppo.learner import PPOLearner
+from econ_baselines.ppo.model import make_model
 from econ_baselines.ppo.transfer import inherit
 from econ_baselines.recipes.resolve import resolve
 from econ_baselines.runs.checkpoint import Checkpoint

@@ -4,25 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
-from torch import Tensor
 
-from econ_baselines.networks.heads import MaskedCategorical
 from econ_baselines.networks.trainer import Trainer
-from econ_baselines.ppo.learner import PPOLearner, PPOPolicy, PPOTrainer
+from econ_baselines.ppo.learner import PPOLearner, PPOTrainer
 from econ_baselines.ppo.recipe import TwoLevelRecipe
 from econ_envs import Batch
 from econ_envs.core.economy import PLANNER
-
-
-class TwoLevelPolicy(PPOPolicy):
-    """A role with `ordered_actions` plays the peaks of its curves, whose spread only served to explore."""
-
-    score_name = "welfare"
-
-    def _draw(self, role: str, distribution: MaskedCategorical) -> Tensor:
-        if not self.recipe.for_role(role).ordered_actions:
-            return super()._draw(role, distribution)
-        return distribution.sample_e_greedy(0, self._generator)[0]
 
 
 class LatePlanner(PPOTrainer):

@@ -13,12 +13,12 @@ from econ_envs.core.settings import read_mapping
 
 _CLASSIC = "classic.learner:make_learner", "classic.trained:make_policy"
 _ALGORITHMS = {
-    "ppo": ("ppo.recipe:PPORecipe", "ppo.learner:PPOLearner", "ppo.learner:PPOPolicy"),
-    "mappo": ("ppo.recipe:MAPPORecipe", "ppo.learner:PPOLearner", "ppo.learner:PPOPolicy"),
+    "ppo": ("ppo.recipe:PPORecipe", "ppo.learner:PPOLearner", "ppo.policy:PPOPolicy"),
+    "mappo": ("ppo.recipe:MAPPORecipe", "ppo.learner:PPOLearner", "ppo.policy:PPOPolicy"),
     "two_level": (
         "ppo.recipe:TwoLevelRecipe",
         "ppo.two_level:TwoLevelLearner",
-        "ppo.two_level:TwoLevelPolicy",
+        "ppo.policy:TwoLevelPolicy",
     ),
     "sb3": ("sb3.settings:SB3Recipe", "sb3.reference:SB3Learner", "sb3.reference:SB3Policy"),
     "dqn_dropout": ("dqn.recipe:DQNRecipe", "dqn.learner:DQNLearner", "dqn.learner:GreedyPolicy"),

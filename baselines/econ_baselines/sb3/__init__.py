@@ -5,5 +5,5 @@ from econ_baselines._moved import lazily
 __all__ = ["BatchVecEnv", "PPORecipe", "Policy"]
 
 __getattr__ = lazily(
-    BatchVecEnv="sb3.vec_env:BatchVecEnv", PPORecipe="ppo.recipe:PPORecipe", Policy="ppo.learner:PPOPolicy"
+    BatchVecEnv="sb3.vec_env:BatchVecEnv", PPORecipe="ppo.recipe:PPORecipe", Policy="ppo.policy:PPOPolicy"
 )

@@ -9,7 +9,8 @@ from stable_baselines3.common.utils import ConstantSchedule
 
 from econ_baselines.networks.budget import plan
 from econ_baselines.ppo.algorithm import FastPPO
-from econ_baselines.ppo.learner import PPOPolicy, make_model
+from econ_baselines.ppo.model import make_model
+from econ_baselines.ppo.policy import PPOPolicy
 from econ_baselines.ppo.recipe import PPORecipe
 from econ_baselines.ppo.transfer import inherit
 from econ_baselines.rollout.collector import Collector

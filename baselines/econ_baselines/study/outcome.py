@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from econ_baselines.ppo.learner import PPOPolicy
+from econ_baselines.ppo.policy import PPOPolicy
 from econ_baselines.study.defaults import income_tax
 from econ_baselines.study.ranks import count_ranks, mean, mean_by_rank, skill_ranks
 from econ_envs import Batch

@@ -10,7 +10,8 @@ import numpy as np
 from econ_baselines._moved import lazily
 from econ_baselines.learner import nest
 from econ_baselines.networks.weights import arrays
-from econ_baselines.ppo.learner import PPOLearner, PPOPolicy
+from econ_baselines.ppo.learner import PPOLearner
+from econ_baselines.ppo.policy import PPOPolicy
 from econ_baselines.ppo.recipe import PPORecipe
 from econ_baselines.ppo.transfer import forget_unseen
 from econ_baselines.rollout.curriculum import tax_ramp

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from econ_baselines.ppo.learner import PPOPolicy
+from econ_baselines.ppo.policy import PPOPolicy
 from econ_baselines.ppo.recipe import PPORecipe
 from econ_baselines.recipes.resolve import resolve_stored
 from econ_baselines.runs.checkpoint import Checkpoint
