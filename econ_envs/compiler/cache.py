@@ -33,56 +33,73 @@ def cached_jit(function: Callable[..., Any], *, methods: Sequence[Any] = (), **o
     return compiled
 
 
-class _Cache(NullCache):
-    """One file for each signature, sealed with a hash of its contents and of all that it was compiled from.
+class SealedFiles:
+    """A function's files in the cache, each sealed with a hash of its contents and of its `sources`."""
 
-    Numba's own cache sees only edits to the function's file. It also writes an index before the code, which
-    on a full disk leaves the index pointing to old code.
-    """
-
-    def __init__(self, function: Callable[..., Any], methods: Sequence[Any], options: dict[str, Any]) -> None:
-        self._function, self._methods, self._format = function, methods, None
-        self._options = {name: sorted(o) if isinstance(o, set) else o for name, o in options.items()}
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.format: Any = None
+        """Numba's folder and format for the function, if there is a folder."""
         if os.path.isfile(function.__code__.co_filename):
             try:
-                self._format = CompileResultCacheImpl(function)
+                self.format = CompileResultCacheImpl(function)
             except RuntimeError:
                 _warn_once("no folder for the compile cache can be written")
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        if self._format:
-            context.refresh()
+    def read(self, variant: str, sources: str) -> bytes | None:
+        """None if the file is missing, stale or damaged."""
+        if self.format:
             with suppress(OSError):
-                data = self._path(signature, context.codegen()).read_bytes()
+                data = self._path(variant).read_bytes()
                 seal, code = data[:_SEAL_BYTES], data[_SEAL_BYTES:]
-                if seal == self._seal(code):
-                    return self._format.rebuild(context, pickle.loads(code))
-        _forget_callees(self._function, *self._methods)
+                return code if seal == self._seal(code, sources) else None
         return None
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        if not (self._format and self._format.check_cachable(result)):
+    def write(self, variant: str, sources: str, code: bytes) -> None:
+        if not self.format:
             return
-        code, path = dumps(self._format.reduce(result)), self._path(signature, result.codegen)
+        path = self._path(variant)
         partial = path.with_name(f"{uuid.uuid4().hex}.tmp")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(self._seal(code) + code)
+            partial.write_bytes(self._seal(code, sources) + code)
             partial.replace(path)
         except OSError as error:
             _warn_once(f"the compile cache cannot be written ({error.strerror})")
             with suppress(OSError):
                 partial.unlink()
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        assert self._format
-        variant = digest(str(signature), codegen.magic_tuple(), self._options)
-        return Path(self._format.locator.get_cache_path(), f"{self._format.filename_base}.{variant}.nbc")
+    def _path(self, variant: str) -> Path:
+        return Path(self.format.locator.get_cache_path(), f"{self.format.filename_base}.{variant}.nbc")
 
-    def _seal(self, code: bytes) -> bytes:
-        assert self._format
-        sources = digest(fingerprint(self._function), self._format.locator.get_source_stamp())
-        return hashlib.blake2b(code, digest_size=_SEAL_BYTES, key=sources.encode()).digest()
+    def _seal(self, code: bytes, sources: str) -> bytes:
+        key = digest(sources, self.format.locator.get_source_stamp())
+        return hashlib.blake2b(code, digest_size=_SEAL_BYTES, key=key.encode()).digest()
+
+
+class _Cache(NullCache):
+    """One sealed file for each signature.
+
+    Numba's own cache sees only edits to the function's file. It also writes an index before the code, which
+    on a full disk leaves the index pointing to old code.
+    """
+
+    def __init__(self, function: Callable[..., Any], methods: Sequence[Any], options: dict[str, Any]) -> None:
+        self._function, self._methods, self._files = function, methods, SealedFiles(function)
+        self._options = {name: sorted(o) if isinstance(o, set) else o for name, o in options.items()}
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        if code := self._files.read(*self._keys(signature, context.codegen())):
+            return self._files.format.rebuild(context, pickle.loads(code))
+        _forget_callees(self._function, *self._methods)
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if (stored := self._files.format) and stored.check_cachable(result):
+            self._files.write(*self._keys(signature, result.codegen), dumps(stored.reduce(result)))
+
+    def _keys(self, signature: Any, codegen: Any) -> tuple[str, str]:
+        return digest(str(signature), codegen.magic_tuple(), self._options), fingerprint(self._function)
 
 
 def _forget_callees(*functions: Callable[..., Any]) -> None:

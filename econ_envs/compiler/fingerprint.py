@@ -25,7 +25,7 @@ def digest(*parts: object) -> str:
 
 
 _COMPILER = digest(
-    *(Path(__file__).with_stem(name).read_bytes() for name in ("rows", "rule", "view")),
+    *(Path(__file__).with_stem(name).read_bytes() for name in ("inlining", "rows", "rule", "view")),
     *(library.__version__ for library in (np, numba, llvmlite)),
 )
 

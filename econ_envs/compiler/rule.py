@@ -8,6 +8,7 @@ from numba.core.targetconfig import ConfigStack
 from numba.extending import overload
 
 from econ_envs.compiler.fingerprint import digest, fingerprint
+from econ_envs.compiler.inlining import Callee
 
 __all__ = ["OPTIONS", "Function", "digest", "fingerprint", "is_rule", "rule", "wide"]
 
@@ -38,8 +39,9 @@ def is_rule(value: object) -> bool:
 
 def _register(function: Callable[..., Any], **checks: bool) -> None:
     """Numba does not pass `boundscheck` on to callees, so a rule has one form for each kind of caller."""
+    options = {"forceinline": True, "no_cfunc_wrapper": True, "pipeline_class": Callee, **OPTIONS, **checks}
 
-    @overload(function, jit_options={"forceinline": True, **OPTIONS, **checks}, strict=False)
+    @overload(function, jit_options=options, strict=False)
     def for_like_callers(*args: Any, **kwargs: Any) -> Any:
         caller_checks = getattr(ConfigStack.top_or_none(), "boundscheck", False)
         return function if bool(caller_checks) == bool(checks) else None

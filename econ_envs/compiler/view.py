@@ -6,7 +6,7 @@ thus data, and one compilation serves every configuration.
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -92,16 +92,24 @@ def _lay_out(kinds: tuple[tuple[str, Any], ...], code: str) -> tuple[dict[str, _
     return found, offset, digest(found, code)
 
 
-def table_of(state: State, address: Callable[[np.ndarray], int]) -> list[int]:
-    words: list[int] = []
+def entries_of(state: State) -> Iterator[np.ndarray | int | float]:
+    """What each word of the table stands for. An array stands for its address."""
     for _, value in members(state):
         if isinstance(value, State):
-            words += table_of(value, address)
+            yield from entries_of(value)
         elif isinstance(value, np.ndarray):
-            words += [address(value), value.strides[0], *value.shape[1:], *value.strides[1:]]
+            yield from (value, value.strides[0], *value.shape[1:], *value.strides[1:])
         else:
-            words.append(int(np.float64(value).view(np.int64)) if _is_real(value) else int(value))
-    return words
+            yield float(value) if _is_real(value) else int(value)
+
+
+def table_of(state: State, address: Callable[[np.ndarray], int]) -> list[int]:
+    def word(entry: np.ndarray | int | float) -> int:
+        if isinstance(entry, np.ndarray):
+            return address(entry)
+        return int(np.float64(entry).view(np.int64)) if isinstance(entry, float) else entry
+
+    return list(map(word, entries_of(state)))
 
 
 def _is_real(number: object) -> bool:
@@ -187,15 +195,16 @@ def _lower_method(name: str) -> None:
         return call(builder, args)
 
 
-def _word(builder: Any, view: Any, offset: int) -> Any:
+def _word(builder: Any, view: Any, offset: int, kind: ir.Type = WORD) -> Any:
     """A word of the table. No rule changes the table, and the optimiser is told so."""
-    word = builder.load(builder.gep(builder.extract_value(view, 0), [WORD(offset)]))
+    place = builder.gep(builder.extract_value(view, 0), [WORD(offset)])
+    word = builder.load(builder.bitcast(place, kind.as_pointer()))
     word.set_metadata("invariant.load", builder.module.add_metadata([]))
     return word
 
 
 def _pointer(context: Any, builder: Any, view: Any, offset: int, dtype: Any) -> Any:
-    start = builder.inttoptr(_word(builder, view, offset), cgutils.voidptr_t)
+    start = _word(builder, view, offset, cgutils.voidptr_t)
     distance = builder.mul(_word(builder, view, offset + 1), builder.extract_value(view, 1))
     return builder.bitcast(builder.gep(start, [distance]), context.get_data_type(dtype).as_pointer())
 
