@@ -28,9 +28,6 @@ _NO_WORLD = -1
 class Cpu:
     """Runs rules where the arrays already are."""
 
-    can_raise = True
-    """Whether a rule's exception reaches Python."""
-
     def __init__(self, threads: int) -> None:
         self.threads = threads
 

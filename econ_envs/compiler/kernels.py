@@ -1,33 +1,59 @@
 """CUDA kernels made from rules. Under Numba's simulator they run as Python, over the same tables."""
 
-import ctypes
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from numba import config, cuda, types
+from numba import cuda, types
 from numba.extending import lower_builtin, type_callable
 from numba.np.numpy_support import as_dtype
 
+from econ_envs.compiler._gpu_device import SIMULATED, array_at
+from econ_envs.compiler._gpu_jit import cached_kernel, code_of, compiling
 from econ_envs.compiler.rule import rule
-from econ_envs.compiler.view import WORD, ViewType, view_model, view_type
+from econ_envs.compiler.view import WORD, ViewType, view_model
 
-Stage = Callable[[Any, int], None]
-"""From a table and a world."""
+Stage = Callable[[Any, int], int]
+"""From a table and a world to 0, or to the rule's index times `CODES` plus its exception's code."""
+CODES = 2**32
+VETOED, FAILED = range(2)  # the flags that all worlds share
+SIGNATURE = (types.int64[::1], types.bool_[::1], types.bool_[::1], types.int64[::1])
 
-if not config.ENABLE_CUDASIM:
+if not SIMULATED:
     from numba.cuda.extending import models, register_model
 
     register_model(ViewType)(view_model(models.StructModel))
 
 
-def kernel_for(rules: Sequence[Any]) -> Any:
-    """A kernel that takes the tables of these bound rules, end to end, and a mask of worlds."""
-    return _kernel(tuple((view_type(bound.__self__), bound.__name__) for bound in rules))
+@cache
+def kernel_for(rules: tuple[tuple[ViewType, str], ...], checked: bool) -> Any:
+    """A kernel that takes these rules' tables, end to end, a mask of worlds, the flags and a failure a world.
+
+    It does nothing once `VETOED` is set. A world stops at the first rule that raises.
+    """
+    stages, offset = [], 0
+    for index, (view, name) in enumerate(rules):
+        stages.append(_stage(view, name, offset, index))
+        offset += view.layout.words
+    run = _in_turn(stages)
+
+    def program(table: Any, selected: Any, flags: Any, failures: Any) -> None:
+        world = cuda.grid(1)
+        if world < len(selected) and selected[world] and not flags[VETOED]:
+            failure = run(table, world)
+            if failure:
+                failures[world], flags[FAILED] = failure, True
+
+    kernel = cached_kernel(program, [(view.name, name) for view, name in rules], checked)
+    if not SIMULATED:
+        with compiling([method for view, _ in rules for method in view.all_rules()], checked=checked):
+            kernel.compile(SIGNATURE)
+        kernel.disable_compile()
+    return kernel
 
 
-@cuda.jit
+@cached_kernel
 def copy_kernel(target: Any, source: Any) -> None:
     """Copy between arrays of one shape, whatever their strides and types."""
     world = cuda.grid(1)
@@ -36,56 +62,43 @@ def copy_kernel(target: Any, source: Any) -> None:
             target[world][index] = source[world][index]
 
 
-@cache
-def _kernel(rules: tuple[tuple[ViewType, str], ...]) -> Any:
-    stages, offset = [], 0
-    for view, name in rules:
-        stages.append(_stage(view, name, offset))
-        offset += view.layout.words
-    run = _in_turn(stages)
-
-    def kernel(table: Any, selected: Any) -> None:
-        world = cuda.grid(1)
-        if world < len(selected) and selected[world]:
-            run(table, world)
-
-    return cuda.jit(kernel)
-
-
-def _in_turn(stages: list[Stage]) -> Stage:
+def _in_turn(stages: Sequence[Stage]) -> Stage:
     if len(stages) == 1:
         return stages[0]
     first, second = _in_turn(stages[: len(stages) // 2]), _in_turn(stages[len(stages) // 2 :])
 
     @rule
-    def both(table: Any, world: int) -> None:
-        first(table, world)
-        second(table, world)
+    def both(table: Any, world: int) -> int:
+        return first(table, world) or second(table, world)
 
     return both
 
 
-def _stage(view: ViewType, name: str, offset: int) -> Stage:
+def _stage(view: ViewType, name: str, offset: int, index: int) -> Stage:
     function = view.layout.rules[name]
 
-    def open_view(table: Any, world: int) -> Any:
-        return _SimulatedView(view, np.asarray(table)[offset:], world)
+    def stage(table: Any, world: int) -> int:
+        try:
+            function(_SimulatedView(view, np.asarray(table)[offset:], world))
+        except Exception as error:
+            return index * CODES + code_of(type(error), error.args)
+        return 0
 
-    @type_callable(open_view)
+    @type_callable(stage)
     def _type(context: Any) -> Any:
-        return lambda table, world: view
+        return lambda table, world: types.int64
 
-    @lower_builtin(open_view, types.Array, types.Integer)
+    @lower_builtin(stage, types.Array, types.Integer)
     def _lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         words = context.make_array(signature.args[0])(context, builder, args[0]).data
         opened = context.make_helper(builder, view)
         opened.table = builder.gep(words, [WORD(offset)])
         opened.world = context.cast(builder, args[1], signature.args[1], types.intp)
-        return opened._getvalue()
-
-    @rule
-    def stage(table: Any, world: int) -> None:
-        function(open_view(table, world))
+        call = types.none(view)
+        callee = context.compile_subroutine(builder, function, call, caching=False).fndesc
+        status, _ = callee.call_conv.call_internal_no_propagate(builder, callee, call, [opened._getvalue()])
+        failure = builder.add(WORD(index * CODES), builder.zext(status.code, WORD))
+        return builder.select(status.is_error, failure, WORD(0))
 
     return stage
 
@@ -116,12 +129,3 @@ class _SimulatedView:
         start, distance, *sizes = self._words[offset : offset + 2 + 2 * ndim].tolist()
         dtype = as_dtype(getattr(kind, "dtype", kind))
         return array_at(start + distance * self._world, sizes[:ndim], sizes[ndim:], dtype)
-
-
-def array_at(address: int, shape: Sequence[int], strides: Sequence[int], dtype: np.dtype) -> np.ndarray:
-    """The simulator's device memory, as an array."""
-    if 0 in shape:
-        return np.empty(shape, dtype)
-    extent = dtype.itemsize + sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
-    memory = memoryview((ctypes.c_char * extent).from_address(address))
-    return np.ndarray(shape, dtype, memory, strides=strides)

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import typing
+from numba.core.cpu import CPUContext
 from numba.extending import lower_builtin, type_callable
 from numba.np.arrayobj import populate_array
 
@@ -41,11 +43,15 @@ def allow_first(mask: np.ndarray, count: int) -> None:
 
 @type_callable(packed)
 def _type_packed(context: Any) -> Any:
+    if not isinstance(context, typing.Context):  # on a GPU, other worlds lie between a row's items
+        return lambda row: row
     return lambda row: types.Array(row.dtype, 1, "C") if getattr(row, "ndim", 0) == 1 else None
 
 
 @lower_builtin(packed, types.Array)
 def _lower_packed(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    if not isinstance(context, CPUContext):
+        return args[0]
     builder.function.attributes.add("optsize")  # one masked vector loop, with no unrolled copies of it
     for argument in builder.function.args:
         if isinstance(argument.type, ir.PointerType):

@@ -57,9 +57,10 @@ class Batch:
         self.n_worlds = arguments.whole_number("n_worlds", n_worlds, 1)
         self.threads = arguments.whole_number("threads", threads, 1, MAX_THREADS)
         self._first_seed = None if seed is None else arguments.whole_number("seed", seed, 0)
-        self._backend = backend = _backend(device, self.threads)
+        engine_class, backend = _engine_for(device, self.threads)
         economy = economy_of(settings)
-        self._engine = engine = Engine(settings, economy, self.n_worlds, backend)
+        self._engine = engine = engine_class(settings, economy, self.n_worlds, backend)
+        self._backend = backend
         backend.require_rules(engine.step_stages() + engine.hooks("start", "measure"))
         rehearse(settings, economy)
         if engine.has_checked:  # with the constants as they are now, which are those just rehearsed
@@ -105,8 +106,7 @@ class Batch:
         if len(chosen):
             start, mask = self._engine.start, self._mask(chosen)
             self._torn = mask if self._torn is None else self._torn | mask
-            with self._backend.on_host(write=True):
-                self._engine.clear(chosen, seed, streams)
+            self._engine.clear(chosen, seed, streams)
             start(mask)
             self._started, self._torn = True, others if (others := self._torn & ~mask).any() else None
         return self._observed()
@@ -117,21 +117,20 @@ class Batch:
 
         A finished world stands still, with reward 0, until it is reset.
         """
-        engine, backend = self._engine, self._backend
+        engine = self._engine
         self._require_started("step")
         if self._torn is not None:
             raise ValueError("an error stopped these worlds halfway: call reset() or restore() before step()")
-        done = backend.fetch(self._world.clock.done)
+        done = self._world.clock.done  # which every back end keeps up to date
         finished = np.count_nonzero(done)
         if finished == self.n_worlds:
             raise ValueError("every episode has ended: call reset() before step()")
         self._take(actions)
-        if finished:
-            engine.idle(done)
+        engine.begin_step(finished)
         step, self._torn = engine.step, ~done if finished else self._everywhere
         step(self._torn)
         self._torn = None
-        return self._observed(), dict(self._rewards), backend.fetch(self._world.clock.done).copy()
+        return self._observed(), dict(self._rewards), engine.end_step()
 
     @_in_one_thread
     def sample_actions(self) -> dict[str, Any]:
@@ -140,7 +139,7 @@ class Batch:
         self._engine.sample(self._everywhere)
         clone = self._backend.clone
         return {
-            role: clone(actions.sampled).reshape(actions.shape)
+            role: clone(actions.sampled.reshape(actions.shape))
             for role, actions in self._engine.actions.items()
         }
 
@@ -175,14 +174,14 @@ class Batch:
         """Figures of the episode so far, one value per world. Names with a "/" are Foundation's."""
         self._require_started("metrics")
         self._engine.measure(self._everywhere)
-        with self._backend.on_host(write=False):
+        with self._engine.on_host("metrics"):
             return gather_metrics(self._engine)
 
     @_in_one_thread
     def agent_metrics(self) -> dict[str, np.ndarray]:
         """Figures of shape (worlds, mobile slots), such as "utility", "wealth", "labor" and "skill"."""
         self._require_started("agent_metrics")
-        with self._backend.on_host(write=False):
+        with self._engine.on_host("agent_metrics"):
             return gather_agent_metrics(self._engine)
 
     @_in_one_thread
@@ -199,7 +198,7 @@ class Batch:
     def snapshot(self) -> dict[str, np.ndarray]:
         """A copy of all state, as plain arrays."""
         self._require_started("snapshot")
-        with self._backend.on_host(write=False):
+        with self._engine.on_host():
             return self._snapshots.take()
 
     @_in_one_thread
@@ -222,7 +221,7 @@ class Batch:
 
     @property
     def done(self) -> np.ndarray:
-        return self._backend.fetch(self._world.clock.done).copy()
+        return self._world.clock.done.copy()
 
     @property
     def truncated(self) -> np.ndarray:
@@ -295,7 +294,7 @@ class Batch:
 
     @_in_one_thread
     def __getstate__(self) -> dict[str, Any]:
-        with self._backend.on_host(write=False):
+        with self._engine.on_host():
             saved = self._world.storage.snapshot()
         options = {"seed": self._first_seed, "threads": self.threads, "device": self.device}
         return {
@@ -315,7 +314,7 @@ class Batch:
             self.observe()
 
     def _take(self, actions: Mapping[str, Any]) -> None:
-        """Stage the actions and check them all, because compiled code does no bounds checks."""
+        """Stage the actions, for the engine to check."""
         if not isinstance(actions, Mapping):
             raise TypeError(f"actions must be a dict from role to array, not a {type(actions).__name__}")
         backend, takers = self._backend, self._engine.actions
@@ -331,7 +330,6 @@ class Batch:
             else:
                 taker.take(actions[role])
             backend.send(taker.given)
-        self._engine.require_valid_actions()
 
     def _observed(self) -> Observations:
         return {role: dict(arrays) for role, arrays in self._observations.items()}
@@ -355,13 +353,14 @@ class Batch:
             raise ValueError(f"call reset() before {action}()")
 
 
-def _backend(device: str, threads: int) -> Cpu:
+def _engine_for(device: str, threads: int) -> tuple[type[Engine], Cpu]:
     if device == "cpu":
-        return Cpu(threads)
+        return Engine, Cpu(threads)
     if device == "cuda":
         if find_spec("numba_cuda") is None and not numba.config.ENABLE_CUDASIM:
             raise ValueError("device='cuda' needs an NVIDIA GPU and the extra `cuda`: pip install '.[cuda]'")
         from econ_envs.compiler.cuda import Cuda
+        from econ_envs.core._gpu_engine import GpuEngine
 
-        return Cuda()
+        return GpuEngine, Cuda()
     raise ValueError(unknown("device", device, ["cpu", "cuda"]))

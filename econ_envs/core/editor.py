@@ -70,7 +70,7 @@ class WorldEditor:
     def open_cells(self, agent: str) -> np.ndarray:
         """Where an agent may stand: its own cell, and those that it could step onto."""
         slot, here = self._slot(agent), self.position(agent)
-        with self._engine.backend.on_host(write=False):
+        with self._engine.on_host():
             grid = self._grid()
             cells = [
                 cell == here or grid.is_open(slot, *cell) for cell in np.ndindex(grid.height, grid.width)
@@ -175,7 +175,7 @@ class WorldEditor:
     def _editing(self) -> Iterator[None]:
         if self._read(self._world.clock.done):
             raise ValueError("this world's episode has ended: call reset() before editing it")
-        with self._engine.one_thread, self._engine.backend.on_host(write=True):
+        with self._engine.one_thread, self._engine.on_host(edited=self._index):
             yield
 
     def _grid(self) -> Any:

@@ -1,6 +1,7 @@
 """An economy's components, joined with the core's own and put in the order of a step."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property, partial
 from itertools import groupby
 from threading import RLock
@@ -41,7 +42,7 @@ class Engine:
         if n_worlds > 1:
             self._assemble(World(scenario, economy, n_worlds, plan))
         self.backend, self.everywhere = backend, np.ones(n_worlds, bool)
-        backend.attach(self.world.storage.arrays(), self.world.storage.constants)
+        self._attach()
         self.has_checked = any(map(is_checked, self.world.components))
         self.one_thread = _OneThread()
 
@@ -64,6 +65,13 @@ class Engine:
             for role, seen in self.observations.items()
             if role != PLANNER or world.planner.all_heads
         }
+
+    def _attach(self) -> None:
+        self.backend.attach(self.world.storage.arrays(), self.world.storage.constants)
+
+    def on_host(self, *hooks: str, edited: int | None = None) -> AbstractContextManager[None]:
+        """A block in which NumPy code, these hooks included, may read the state, or edit one world's."""
+        return self.backend.on_host(write=edited is not None)
 
     def hooks(self, *names: str) -> list[Any]:
         return hooks(self.world.components, *names)
@@ -125,6 +133,16 @@ class Engine:
     def sample(self) -> Program:
         return self.program([actions.sample for actions in self.actions.values()])
 
+    def begin_step(self, finished: int | np.integer) -> None:
+        """Before `step`, with the actions taken and this many worlds finished."""
+        self.require_valid_actions()
+        if finished:
+            self.idle(self.world.clock.done)
+
+    def end_step(self) -> np.ndarray:
+        """After `step`: a copy of `done`."""
+        return self.world.clock.done.copy()
+
     def require_valid_actions(self) -> None:
         """Raise if an action that was taken is outside its space."""
         self.check(self.everywhere)
@@ -166,7 +184,7 @@ class Engine:
     def _audits(self, stage: Any) -> list[Any]:
         """One after a user's hook, and after any `score` of what such hooks have left."""
         owner, hook = stage.__self__, stage.__name__
-        if not (self.has_checked and self.backend.can_raise) or hook in ("observe", "measure"):
+        if not self.has_checked or hook in ("observe", "measure"):
             return []
         is_due = hook == "score" or is_checked(owner)
         return [Audit(self.world.agents, owner.name, hook).check] if is_due else []

@@ -13,6 +13,7 @@ BUSY = {"layout": {"rows": ["WS.W", ".WS.", "S..W"]}, "starting_coin": 9, "regro
 CASES = [
     (GTB, BUSY | {"multi_action": True, "tax": {"period": 4}, "max_arrivals": 1, "vision": {"radius": 2}}),
     (GTB, BUSY | {"observation": "compact", "tax": {"model": "saez", "period": 1, "saez": {"memory": 10}}}),
+    (GTB, BUSY | {"observation": "flat", "redistribution": True, "wealth_tax": {}, "government": {}}),
     *((name, {}) for name in econ_envs.scenarios_available()),
 ]
 
@@ -32,7 +33,7 @@ def assert_agree(device, host):
 
 
 def to_host(array):
-    if not hasattr(array, "__cuda_array_interface__"):
+    if not hasattr(array, "__cuda_array_interface__") or "fake_driver" in sys.modules:
         return array.copy_to_host()
     import torch
 

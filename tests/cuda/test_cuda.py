@@ -1,69 +1,93 @@
-"""Without a GPU: PTX and the simulator. With one, `make test-gpu` runs the real thing too."""
+"""Without a GPU: the simulator, and compiled kernels under a fake driver. With one, `make test-gpu` runs
+the real thing too."""
 
 import os
 import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
-from numba import cuda, types
 
-import econ_envs
-from econ_envs.compiler.rule import is_rule
-from stage import GTB, SCENARIOS
+from stage import GTB
 
+HERE = Path(__file__).parent
+FAKE_DRIVER = HERE / "fake_driver.py"
 SIMULATOR = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
 needs_extra = pytest.mark.skipif(find_spec("numba_cuda") is None, reason="needs the extra `cuda`")
-OTHER_RULES = [
-    {"tax": "saez", "observation": "compact", "redistribution": True, "wealth_tax": {}, "government": {}},
-    {"tax": "none", "observation": "flat"},
-]
+EDITED = """
+import econ_envs
+from econ_envs.compiler.rule import rule
+from econ_envs.core.component import Component
+from numba.cuda import dispatcher
+
+PAY = {pay}
+
+class Pay(Component):
+    @rule
+    def step(self):
+        self.agents.treasury = PAY
+        if self.clock.time == 2:
+            raise ValueError("paid twice")
+
+compiled, compile_cuda = [], dispatcher.compile_cuda
+dispatcher.compile_cuda = lambda *args, **options: compiled.append(args[0]) or compile_cuda(*args, **options)
+batch = econ_envs.make_batch("one_step_economy_v0", 3, device="cuda", extra_components=["__main__:Pay"])
+batch.reset()
+batch.step({{}})
+print(bool(compiled), batch.snapshot()["agents.treasury"][0])
+batch.step({{}})
+"""
 
 
 def run(arguments, environment):
     return subprocess.run([sys.executable, *arguments], env=environment, capture_output=True, text=True)
 
 
-def assert_agrees_with_cpu(n_worlds, steps, environment):
-    result = run([Path(__file__).with_name("against_cpu.py"), str(n_worlds), str(steps)], environment)
+def assert_agrees_with_cpu(n_worlds, steps, environment, *driver):
+    result = run([*driver, HERE / "against_cpu.py", str(n_worlds), str(steps)], environment)
     assert result.stdout.endswith("cases agree\n"), result.stderr[-3000:]
 
 
-@pytest.mark.slow
-@needs_extra
-def test_every_rule_compiles_to_ptx(monkeypatch):
-    from econ_envs.compiler.kernels import copy_kernel, kernel_for
+def assert_checks_hold(environment, *driver):
+    result = run([*driver, HERE / "checks.py"], environment)
+    verdicts = {line.split()[-1] for line in result.stdout.splitlines()}
+    assert result.returncode == 0 and verdicts == {"holds"}, result.stdout + result.stderr[-5000:]
 
-    monkeypatch.setattr(
-        "numba.cuda.dispatcher.get_current_device", lambda: SimpleNamespace(compute_capability=(9, 0))
-    )
-    rules = {}
-    for name, settings in [(name, {}) for name in SCENARIOS] + [(GTB, s) for s in OTHER_RULES]:
-        engine = econ_envs.make_batch(name, **settings)._engine
-        stages = [
-            *engine.start_stages(),
-            *engine.step_stages(),
-            *engine.hooks("measure"),
-            engine.rewards.idle,
-        ]
-        stages += [stage for actions in engine.actions.values() for stage in (actions.check, actions.sample)]
-        assert all(map(is_rule, stages))
-        rules |= {(type(stage.__self__), stage.__name__): stage for stage in stages}
-    whole_step = econ_envs.make_batch(GTB)._engine.step_stages()
-    for program in [*([rule] for rule in rules.values()), whole_step]:
-        ptx, _ = cuda.compile_ptx(
-            kernel_for(program).py_func, (types.int64[::1], types.bool_[::1]), cc=(9, 0)
-        )
-        assert ".entry" in ptx and ".extern .func" not in ptx  # nothing is left for a runtime to supply
-    ptx, _ = cuda.compile_ptx(copy_kernel.py_func, (types.int64[:, ::1], types.int32[:, :]), cc=(9, 0))
-    assert ".entry" in ptx
+
+def test_transfers_errors_and_streams_under_the_simulator():
+    assert_checks_hold(SIMULATOR)
 
 
 @pytest.mark.slow
 def test_the_simulator_agrees_with_the_cpu():
     assert_agrees_with_cpu(2, 9, SIMULATOR)
+
+
+@pytest.mark.slow
+@needs_extra
+def test_every_scenario_compiles_for_a_gpu_and_agrees_with_the_cpu():
+    assert_agrees_with_cpu(5, 30, os.environ, FAKE_DRIVER)
+
+
+@pytest.mark.slow
+@needs_extra
+def test_transfers_errors_and_streams_in_compiled_code():
+    assert_checks_hold(os.environ, FAKE_DRIVER)
+
+
+@pytest.mark.slow
+@needs_extra
+def test_kernels_are_cached_with_their_errors_and_never_stale(tmp_path):
+    def play(pay):
+        (tmp_path / "edited.py").write_text(EDITED.format(pay=pay))
+        result = run([FAKE_DRIVER, tmp_path / "edited.py"], os.environ)
+        assert "component Pay: its step, in world 0: paid twice" in result.stderr, result.stderr[-3000:]
+        return result.stdout.split()
+
+    assert play(1.0)[1] == "1.0"
+    assert play(1.0) == ["False", "1.0"]
+    assert play(2.0)[1] == "2.0"
 
 
 def test_numpy_components_are_refused_by_name():
@@ -82,6 +106,9 @@ def test_there_is_no_silent_fallback():
 class TestOnAGpu:
     def test_it_agrees_with_the_cpu(self):
         assert_agrees_with_cpu(300, 250, os.environ)
+
+    def test_transfers_errors_and_streams(self):
+        assert_checks_hold(os.environ)
 
     def test_it_trains(self, tmp_path):
         settings = ["--set", "device=cuda", "--set", "total_steps=50000"]

@@ -151,15 +151,13 @@ def startup(options: Options) -> Figures:
 
 
 def cuda(options: Options) -> Figures:
-    """The GPU against one CPU thread."""
-    sizes = ("cuda", 4096), ("cuda", 65_536), ("cpu", 256)
+    """The GPU against one CPU thread, over whole episodes with their resets."""
+    sizes = ("cuda", 512), ("cuda", 4096), ("cuda", 65_536), ("cpu", 256)
     batches = {
         f"{device}_{n_worlds}": make_batch(DEFAULT, n_worlds, seed=0, device=device)
         for device, n_worlds in sizes
     }
-    workloads = {
-        name: stepping(batch, 200, with_reset=False, wall_clock=True) for name, batch in batches.items()
-    }
+    workloads = {name: stepping(batch, EPISODE, wall_clock=True) for name, batch in batches.items()}
     rates = take_turns(workloads, options.seconds)
     return rates | {"cuda_over_cpu": rates["cuda_65536"] / rates["cpu_256"]}
 
