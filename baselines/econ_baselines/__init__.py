@@ -1,15 +1,15 @@
-"""Training, evaluation and the `econ` command. Importing it needs none of the extras."""
+"""Training, evaluation and the `econ` command. Each name is imported on first use, so help is instant."""
 
 from typing import TYPE_CHECKING
 
 from econ_baselines._moved import lazily
-from econ_baselines.learner import Learner
-from econ_baselines.recipes import load_recipe, recipes_available
-from econ_baselines.recipes.recipe import Recipe
-from econ_baselines.runs.s3 import S3Options
 
 if TYPE_CHECKING:
+    from econ_baselines.learner import Learner
+    from econ_baselines.recipes import load_recipe, recipes_available
+    from econ_baselines.recipes.recipe import Recipe
     from econ_baselines.runs.loading import load_policy
+    from econ_baselines.runs.s3 import S3Options
     from econ_baselines.runs.training import train
     from econ_baselines.sb3.chain import make_vec_env
     from econ_baselines.study.running import compare
@@ -27,6 +27,12 @@ __all__ = [
 ]
 
 __getattr__ = lazily(
+    **{module: module for module in ("evaluation", "learner", "recipes", "runs")},
+    Learner="learner:Learner",
+    Recipe="recipes.recipe:Recipe",
+    S3Options="runs.s3:S3Options",
+    load_recipe="recipes:load_recipe",
+    recipes_available="recipes:recipes_available",
     compare="study.running:compare",
     load_policy="runs.loading:load_policy",
     make_vec_env="sb3.chain:make_vec_env",

@@ -50,14 +50,15 @@ _MODULES = {
 
 
 def lazily(*modules: str, **names: str) -> Callable[[str], Any]:
-    """A module's `__getattr__`. It imports a name from `module:name`, or the first of `modules` with it."""
+    """A module's `__getattr__`. It imports a name from `module[:name]`, or the first of `modules` with it."""
 
     def find(name: str) -> Any:
         others = [] if name.startswith("__") else [f"{module}:{name}" for module in modules]
         for path in [names[name]] if name in names else others:
             module, _, new = path.partition(":")
-            if hasattr(found := import_module(_PACKAGE + module), new):
-                return getattr(found, new)
+            found = import_module(_PACKAGE + module)
+            if not new or hasattr(found, new):
+                return getattr(found, new) if new else found
         raise AttributeError(f"the module has no attribute {name!r}")
 
     return find

@@ -1,5 +1,6 @@
 """The `econ` command."""
 
+import gc
 import logging
 import sys
 import warnings
@@ -16,15 +17,7 @@ from econ_baselines.commands.report import report
 from econ_baselines.commands.train import train
 
 _EXTRAS = {
-    "train": (
-        "filelock",
-        "safetensors",
-        "sb3_contrib",
-        "stable_baselines3",
-        "tensorboard",
-        "threadpoolctl",
-        "torch",
-    ),
+    "train": ("filelock", "sb3_contrib", "stable_baselines3", "tensorboard", "torch"),
     "report": ("jinja2", "markupsafe", "matplotlib"),
     "s3": ("boto3", "botocore"),
     "cluster": ("dask", "distributed"),
@@ -68,6 +61,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail(error)
     finally:
         log.removeHandler(handler)
+        if arguments is None:
+            gc.freeze()  # The process is ending, and need not search Numba's objects for garbage.
 
 
 def _fail(cause: object) -> None:

@@ -14,6 +14,7 @@ from typing import Any
 import numba
 from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from econ_envs.compiler.fingerprint import Reach, digest, fingerprint, is_foreign, templates_of
@@ -88,11 +89,18 @@ class _Cache(NullCache):
         self._options = {name: sorted(o) if isinstance(o, set) else o for name, o in options.items()}
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        self._link(context)
         if code := self._files.read(*self._keys(signature, context.codegen())):
             return self._files.format.rebuild(context, pickle.loads(code))
         _forget_callees(self._function, *self._methods)
         return None
+
+    def _link(self, context: Any) -> None:
+        """Our own code needs only Numba's runtime. The rest of Numba imports SciPy, which is slow."""
+        if any(map(is_foreign, (self._function, *self._methods))):
+            context.refresh()
+        else:
+            rtsys.initialize(context)
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if (stored := self._files.format) and stored.check_cachable(result):

@@ -43,7 +43,7 @@ BUDGETS = {
     "econ_baselines.evaluation:evaluate": lambda **_: {"n_worlds": 2},
     "econ_baselines.classic:train": lambda **_: {"episodes": 1},
     "econ_baselines.classic:play": lambda **_: {"episodes": 1},
-    "econ_baselines.commands.bench:Options": lambda **_: {"seconds": 0},
+    "econ_baselines.bench.sections:Options": lambda **_: {"seconds": 0},
     "sb3_contrib:MaskablePPO.learn": lambda **_: {"total_timesteps": 1},
     "stable_baselines3:PPO.learn": lambda **_: {"total_timesteps": 1},
 }

@@ -168,3 +168,24 @@ def test_a_full_disk_gives_a_warning_and_the_new_result(start, tmp_path, monkeyp
         assert cached_jit(start("X = 8"))() == 8
     assert [path.suffix for path in (tmp_path / "cache").rglob("*.*") if path.is_file()] == [".nbc"]
     assert cached_jit(start("X = 8"))() == 8
+
+
+LOADING = """
+import sys
+from econ_envs.compiler.cache import cached_jit
+from econ_envs.economics.utility import isoelastic
+
+def hashed():
+    return hash("needs a symbol that Numba adds late")
+
+print(cached_jit(isoelastic)(4.0, 0.5), "numba.np.linalg" in sys.modules, cached_jit(hashed)() != -1)
+"""
+
+
+@pytest.mark.slow
+def test_only_foreign_code_makes_a_cached_start_load_all_of_numba(tmp_path):
+    (script := tmp_path / "loading.py").write_text(LOADING)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    for loads_all in "True", "False":
+        run = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True)
+        assert run.stdout.split()[1:] == [loads_all, "True"], run.stderr

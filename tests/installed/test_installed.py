@@ -100,8 +100,7 @@ def test_without_extras_it_plays_and_caches_outside_the_package(user):
     ("installed", "command", "extra"),
     [
         ((), "train ppo", "train"),
-        ((), "evaluate pretrained:free_market", "train"),
-        ((), "play pretrained:planner --out episode.html", "train"),
+        ((), f"evaluate {ROOT}/tests/released/018e5fd/runs/dqn_dropout", "train"),
         ((), "compare --quick --out study", "train"),
         ((), "bench --only training", "train"),
         ((), "bench --only cuda", "cuda"),
@@ -150,10 +149,13 @@ def test_it_trains_evaluates_and_plays(user):
 
 
 @from_wheel
-def test_the_shipped_policies_work(user):
-    user.provide("train")
+def test_without_extras_the_shipped_policies_work(user):
+    user.provide()
     done = user.run("econ", "evaluate", "pretrained:free_market", "--json", "--worlds", "8")
     assert json.loads(done.stdout)["productivity"] > 2000
+    for name in "pair.html", "pair.gif":
+        played = user.run("econ", "play", "pretrained:saez", "pretrained:planner", *SHORT, "--out", name)
+        assert played.stderr == "" and Path(name).stat().st_size > 10_000
 
 
 @from_wheel

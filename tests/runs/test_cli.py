@@ -1,6 +1,4 @@
 import json
-import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,18 +8,6 @@ from PIL import Image
 from econ_baselines import load_policy, train
 from econ_baselines.evaluation import evaluate
 from runs.kills import TINY
-
-WITHOUT_EXTRAS = """
-import sys
-for name in "torch stable_baselines3 sb3_contrib safetensors tensorboard filelock boto3".split():
-    sys.modules[name] = None
-from econ_baselines.cli import main
-for command in sys.argv[1:]:
-    try:
-        main(command.split())
-    except SystemExit as exit:
-        print("exit", exit.code)
-"""
 
 
 @pytest.fixture(scope="module")
@@ -66,14 +52,6 @@ def test_play_draws_an_episode_that_follows_from_the_seed(econ, run):
     assert (
         Path("gifs/a.gif").read_bytes() == Path("gifs/b.gif").read_bytes() != Path("gifs/c.gif").read_bytes()
     )
-
-
-def test_without_extras_random_play_works_and_the_rest_name_their_extra(run):
-    commands = ["play --set max_cycles=4", "list", "train ppo --out run", f"evaluate {run}"]
-    done = subprocess.run([sys.executable, "-c", WITHOUT_EXTRAS, *commands], capture_output=True, text=True)
-    assert re.findall(r"exit (\d)", done.stdout) == ["0", "0", "1", "1"]
-    assert done.stderr.count("pip install '.[train]'") == 2
-    assert Path("economy.gif").read_bytes().startswith(b"GIF")
 
 
 def test_s3_names_its_extra(econ, toy_file, monkeypatch):

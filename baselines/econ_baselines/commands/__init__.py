@@ -1,1 +1,1 @@
-"""The commands of `econ`, one a file. Each imports the extras that it needs only when it runs."""
+"""One module for each of `econ`'s commands. Each imports what it needs when it runs, so help is instant."""

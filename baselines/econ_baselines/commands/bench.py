@@ -7,20 +7,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
-import llvmlite.binding
 from typer import Option
 
-from econ_baselines.bench.sections import SECTIONS, Options
 from econ_baselines.commands import options
-from econ_baselines.runs.files import to_json
-from econ_envs.core.settings import unknown
 
 log = logging.getLogger(__name__)
 
 
 def bench(
     only: Annotated[
-        list[str] | None, Option(metavar="SECTION", help=f"One of {', '.join(SECTIONS)}; repeatable.")
+        list[str] | None, Option(metavar="SECTION", help="Such as speed, training or startup; repeatable.")
     ] = None,
     json: options.Json = False,
     seconds: Annotated[float, Option(min=0, max=3600, help="About how long each comparison lasts.")] = 4,
@@ -35,6 +31,12 @@ def bench(
     ] = None,
 ) -> None:
     """Measure speed. Without --only: all but cuda, and training if its extra is installed."""
+    import llvmlite.binding
+
+    from econ_baselines.bench.sections import SECTIONS, Options
+    from econ_baselines.runs.files import to_json
+    from econ_envs.core.settings import unknown
+
     left_out = {"cuda"} if find_spec("sb3_contrib") else {"cuda", "training"}
     names = only or [name for name in SECTIONS if name not in left_out]
     for name in names:

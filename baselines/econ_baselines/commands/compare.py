@@ -8,8 +8,7 @@ from typer import Argument, Exit, Option
 
 import econ_baselines
 from econ_baselines.commands import options
-from econ_baselines.runs.files import to_json
-from econ_baselines.study.settings import MAX_SEEDS
+from econ_baselines.study import MAX_SEEDS
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +41,7 @@ def compare(
     json: options.Json = False,
 ) -> None:
     """Compare tax regimes once workers have adapted to each. After Ctrl-C, the same --out carries on."""
+    from econ_baselines.runs.files import to_json
     from econ_baselines.study.summary import summarize
     from econ_baselines.study.terminal import show
 

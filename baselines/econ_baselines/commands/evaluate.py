@@ -9,9 +9,6 @@ from typer import Argument, Option
 
 import econ_baselines
 from econ_baselines.commands import options
-from econ_baselines.evaluation.results import evaluate_in
-from econ_baselines.recipes.registry import policy_from_factory
-from econ_baselines.runs.files import to_json
 
 _STYLES = {"score": ",.1f", "productivity": ",.0f", "welfare": ",.1f", "mean_utility": ",.1f"}
 _BY_RANK = ("houses", "utility")
@@ -36,6 +33,10 @@ def evaluate(
     scenario: options.Scenario = None,
 ) -> None:
     """Score a policy: productivity, equality, and how each worker fares."""
+    from econ_baselines.evaluation.results import evaluate_in
+    from econ_baselines.recipes.registry import policy_from_factory
+    from econ_baselines.runs.files import to_json
+
     if name := options.factory_scenario(run, scenario):
         batch = options.batch_for(name, settings, worlds, seed := seed or 0)
         result = evaluate_in(batch, policy_from_factory(run, batch), seed)

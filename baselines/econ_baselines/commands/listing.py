@@ -5,13 +5,13 @@ from typing import Annotated
 
 from typer import Option
 
-from econ_baselines.recipes import recipes_available
-from econ_baselines.runs.pretrained import pretrained_available
-from econ_envs import scenarios_available
-
 
 def listing(json: Annotated[bool, Option("--json", help="Print the names as JSON.")] = False) -> None:
     """Name the scenarios, the built-in recipes and the pretrained policies."""
+    from econ_baselines.recipes import recipes_available
+    from econ_baselines.runs.pretrained import pretrained_available
+    from econ_envs import scenarios_available
+
     names = {
         "scenarios": scenarios_available(),
         "recipes": recipes_available(),

@@ -5,21 +5,20 @@ from collections.abc import Mapping
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from ruamel.yaml import YAML, YAMLError
 from typer import Option
 
-import econ_envs
-from econ_baselines.recipes.recipe import Recipe
-from econ_baselines.recipes.registry import imported
-from econ_baselines.recipes.resolve import import_module, import_modules, is_factory, with_setting
-from econ_baselines.runs.s3 import S3Options
-from econ_envs import Batch, make_batch
-from econ_envs.core.settings import dropping_unused
+import econ_baselines
+
+if TYPE_CHECKING:
+    from econ_baselines import Recipe, S3Options
+    from econ_envs import Batch
 
 
 def _import_modules(names: list[str] | None) -> list[str] | None:
+    from econ_baselines.recipes.registry import import_module
+
     for name in names or ():
         import_module(name)
     return names
@@ -57,6 +56,8 @@ Endpoint = Annotated[
 
 
 def parse_settings(items: list[str] | None) -> dict[str, Any]:
+    from ruamel.yaml import YAML, YAMLError
+
     settings: dict[str, Any] = {}
     for item in items or ():
         key, _, text = map(str.strip, item.partition("="))
@@ -71,10 +72,13 @@ def parse_settings(items: list[str] | None) -> dict[str, Any]:
 
 
 def changed_env(
-    scenario: str, env: Mapping[str, Any], items: list[str] | None, kind: type[Recipe] = Recipe
+    scenario: str, env: Mapping[str, Any], items: list[str] | None, kind: "type[Recipe] | None" = None
 ) -> Mapping[str, Any]:
     """A scenario's settings after `--set`."""
-    validate = partial(kind.settings_of, scenario)
+    from econ_baselines.recipes.resolve import with_setting
+    from econ_envs.core.settings import dropping_unused
+
+    validate = partial((kind or econ_baselines.Recipe).settings_of, scenario)
     changes = {key.removeprefix("env."): value for key, value in parse_settings(items).items()}
     for key, value in changes.items():
         env = with_setting(env, tuple(key.split(".")), value, validate)
@@ -82,8 +86,11 @@ def changed_env(
         return validate(env).model_dump(mode="json")
 
 
-def batch_for(scenario: str, items: list[str] | None, n_worlds: int, seed: int) -> Batch:
+def batch_for(scenario: str, items: list[str] | None, n_worlds: int, seed: int) -> "Batch":
     """The worlds of a policy that has no recipe."""
+    from econ_baselines.recipes.resolve import import_modules
+    from econ_envs import make_batch
+
     import_modules({"scenario": scenario})
     return make_batch(scenario, n_worlds, seed=seed, **changed_env(scenario, {}, items))
 
@@ -98,14 +105,18 @@ def out_folder(out: str | None, source: str, resume: bool) -> str:
     return f"runs/{Path(source).stem}-{datetime.now():%Y%m%d-%H%M%S}-{tag}"
 
 
-def s3_options(**given: Any) -> S3Options:
-    return S3Options(**{name: value for name, value in given.items() if value is not None})
+def s3_options(**given: Any) -> "S3Options":
+    return econ_baselines.S3Options(**{name: value for name, value in given.items() if value is not None})
 
 
 def factory_scenario(policy: str, scenario: str | None) -> str | None:
     """The scenario in which a `module:factory` policy plays, or None for a policy of another kind."""
+    import econ_envs
+    from econ_baselines.recipes.registry import imported
+    from econ_baselines.recipes.resolve import is_factory
+
     if is_factory(policy) and not Path(policy).exists():
         found = imported(policy)
         if not (isinstance(found, type) and issubclass(found, econ_envs.Scenario)):
-            return scenario or Recipe.model_fields["scenario"].default
+            return scenario or econ_baselines.Recipe.model_fields["scenario"].default
     return None

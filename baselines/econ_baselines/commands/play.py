@@ -5,16 +5,12 @@ import math
 from pathlib import Path
 from typing import Annotated
 
-from PIL import Image
 from typer import Argument, Option
 
 from econ_baselines.commands import options
-from econ_baselines.commands._episodes import Saved, is_recording, pictures, start
-from econ_envs import render
-from econ_envs._files import replace
-from econ_envs.render.frames import MAX_SCALE
 
 _SUFFIXES = (".html", ".npz", ".png", ".gif")
+_MAX_SCALE = 8  # the renderer's own, which is slow to import
 _MOST_AREA = 4000  # of a GIF, in frames at scale 1, as all are held in memory
 
 
@@ -37,11 +33,17 @@ def play(
     imports: options.Imports = None,
     s3_endpoint: options.Endpoint = None,
     other: Annotated[str | None, Argument(help="A second one, shown beside it on the same seed.")] = None,
-    scale: Annotated[int, Option(min=1, max=MAX_SCALE, help="Draw pictures this many times larger.")] = 1,
+    scale: Annotated[int, Option(min=1, max=_MAX_SCALE, help="Draw pictures this many times larger.")] = 1,
     observations: Annotated[bool, Option(help="Keep what the agents see, in a page or a recording.")] = True,
     scenario: options.Scenario = None,
 ) -> None:
     """Play one episode, or two side by side, into a page, a recording or a picture."""
+    from PIL import Image
+
+    from econ_baselines.commands._episodes import Saved, is_recording, pictures, start
+    from econ_envs import render
+    from econ_envs._files import replace
+
     kind, out = out.suffix.lower(), out.expanduser()
     if kind not in _SUFFIXES:
         raise ValueError(f"--out {out}: should be the name of a .gif file, or of a .html, .png or .npz file")

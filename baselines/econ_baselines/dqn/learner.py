@@ -5,7 +5,7 @@ from math import ceil
 from typing import Any
 
 import numpy as np
-from torch import Tensor
+import torch
 
 from econ_baselines.dqn.algorithm import make_dqn
 from econ_baselines.dqn.recipe import DQNRecipe
@@ -22,9 +22,10 @@ class GreedyPolicy(NetworkPolicy):
 
     _make_model: Any = staticmethod(make_dqn)
 
-    def _pick(self, name: str, observation: dict[str, Tensor], mask: Tensor) -> Tensor:
-        network = self.models[name].policy.q_net
-        return network.best(network.run(network.features_extractor.prepare(observation))[1], mask)
+    @torch.no_grad()
+    def _choose(self, name: str, viewer: str, rows: dict[str, np.ndarray]) -> np.ndarray:
+        network, (observation, mask) = self.models[name].policy.q_net, self._tensors(name, viewer, rows)
+        return network.best(network.run(network.features_extractor.prepare(observation))[1], mask).numpy()
 
 
 class DQNTrainer(Trainer):

@@ -9,10 +9,10 @@ from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-from econ_baselines.rollout.observations import field_scales, named, shapes
+from econ_baselines.networks.actor import LIMIT
+from econ_baselines.rollout.observations import WAGE, field_scales, named, shapes
 from econ_envs import Batch
 
-LIMIT = 10  # on scaled inputs, so that one rich agent cannot swamp a layer
 MIDDLE, GAIN = 0.3, 4  # rates and relative wages both lie from 0 to 1, mostly in the lower half
 WAVES = (6.0, 12, 18, 24)
 
@@ -100,10 +100,10 @@ def encoder_arguments(settings: Mapping[str, Any], batch: Batch, role: str) -> d
     """A policy's arguments for the encoder that suits the role, with `Encoder`'s `settings`."""
     (length,) = batch.observation_space(role)["flat"].shape or ()
     newest = {field.name: range(-length, 0)[field.slice] for field in batch.fields(role)}  # of stacked frames
-    if "SimpleLabor-skill" not in newest:
+    if WAGE not in newest:
         return {"features_extractor_class": Encoder, "features_extractor_kwargs": dict(settings)}
     places = {
-        "wage": newest["SimpleLabor-skill"][0],
+        "wage": newest[WAGE][0],
         "rates": [*newest.get("PeriodicBracketTax-curr_rates", ())],
     }
     return {"features_extractor_class": WageEncoder, "features_extractor_kwargs": {**settings, **places}}

@@ -5,24 +5,15 @@ from functools import reduce
 from typing import Any
 
 import torch
-from gymnasium import spaces
 from torch import Tensor, nn
 
-ILLEGAL = 1e8  # taken off an illegal action's logit; finite, so that 0 * log(0) is 0
-NOT_A_NUMBER = "the policy gives NaN: an observation or reward is not finite, or lr is too high"
+from econ_baselines.networks.actor import ILLEGAL, NOT_A_NUMBER
+from econ_baselines.networks.actor import head_sizes as head_sizes
+
 NARROWEST = 0.25  # in choices: enough to all but settle on one
 SWITCH = 2  # makes the weights of several peaks learn faster than their shapes
 ORDER_LOGIT = -2.5
 """Most actions are market orders. Untrained agents that post them freely learn little else."""
-
-
-def head_sizes(space: spaces.Space) -> list[int]:
-    """The number of choices of each head, its no-op included."""
-    if isinstance(space, spaces.MultiDiscrete):
-        return space.nvec.tolist()
-    if isinstance(space, spaces.Discrete):
-        return [int(space.n)]
-    raise TypeError(f"actions should be Discrete or MultiDiscrete, not {space}")
 
 
 class MaskedCategorical:
@@ -33,8 +24,8 @@ class MaskedCategorical:
 
     def __init__(self, logits: Tensor, mask: Tensor, sizes: Sequence[int]) -> None:
         self._sizes, self._mask = list(sizes), mask
-        legal = torch.add(logits.float(), mask.to(torch.int8) - 1, alpha=ILLEGAL)
-        self._heads = legal.split(self._sizes, dim=1)
+        self.logits = torch.add(logits.float(), mask.to(torch.int8) - 1, alpha=ILLEGAL)
+        self._heads = self.logits.split(self._sizes, dim=1)
 
     def sample(self, generator: torch.Generator) -> tuple[Tensor, Tensor]:
         """Actions drawn from the policy, and their log-probabilities."""

@@ -1,18 +1,19 @@
-"""A trained policy with a network for each group of agents."""
+"""A trained policy with a network for each group of agents. This module imports without torch."""
 
-from abc import abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Mapping
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from econ_baselines.learner import section
-from econ_baselines.networks.history import History
 from econ_baselines.rollout.policy import TrainedPolicy
 from econ_envs.core.settings import unknown
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from econ_baselines.networks.history import History
 
 
 class NetworkPolicy(TrainedPolicy):
@@ -21,17 +22,26 @@ class NetworkPolicy(TrainedPolicy):
 
     def __init__(self, recipe: Any, state: Mapping[str, np.ndarray]) -> None:
         super().__init__(recipe, state, recipe.share_policy)
-        self.models = {
-            name: self._make_model(recipe, self._example, g.role) for name, g in self.groups.items()
+        self._weights = {
+            name: {key: np.array(array) for key, array in section(state, f"roles/{name}/weights").items()}
+            for name in self.groups
         }
-        for name, model in self.models.items():
-            model.policy.load_weights(section(state, f"roles/{name}/weights"))
-        self._generator = torch.Generator().manual_seed(0)
-        self._histories: dict[str, History] = defaultdict(lambda: History(recipe.stack_size))  # by viewer
+        self._histories: dict[str, History] = {}  # by viewer
+        if self._needs_torch():
+            self.models  # noqa: B018 (now, so that what is amiss shows on loading)
 
-    def seed(self, seed: int) -> None:
-        super().seed(seed)
-        self._generator.manual_seed(np.random.SeedSequence(seed).generate_state(1).item())
+    @cached_property
+    def models(self) -> dict[str, Any]:
+        """Each group's SB3 model. The policy plays by their weights from then on."""
+        models = {
+            name: self._make_model(self.recipe, self._example, g.role) for name, g in self.groups.items()
+        }
+        for name, model in models.items():
+            model.policy.load_weights(self._weights[name])
+            self._weights[name] |= {
+                key: each.detach().numpy() for key, each in model.policy.weights().items()
+            }
+        return models
 
     def reset(self, worlds: np.ndarray | None = None) -> None:
         super().reset(worlds)
@@ -43,16 +53,24 @@ class NetworkPolicy(TrainedPolicy):
 
     def sb3_model(self, role: str | None = None) -> Any:
         """The SB3 model of a role, or of a slot such as `worker_0`. By default, the first."""
-        if (role := next(iter(self.models)) if role is None else role) not in self.models:
-            raise ValueError(f"the policy was not trained for it: {unknown('role', role, self.models)}")
+        if (role := next(iter(self.groups)) if role is None else role) not in self.groups:
+            raise ValueError(f"the policy was not trained for it: {unknown('role', role, self.groups)}")
         return self.models[role]
 
-    @torch.no_grad()
-    def _choose(self, name: str, viewer: str, rows: dict[str, np.ndarray]) -> np.ndarray:
-        seen = {key: torch.as_tensor(array) for key, array in rows.items()}
-        mask, network = seen.pop("action_mask"), self.models[name].policy
-        return self._pick(name, self._histories[viewer].push(seen, network.memory_size), mask).numpy()
+    def _needs_torch(self) -> bool:
+        return True
 
-    @abstractmethod
-    def _pick(self, name: str, observation: dict[str, Tensor], mask: Tensor) -> Tensor:
-        """Actions, as (rows, heads)."""
+    def _tensors(
+        self, name: str, viewer: str, rows: Mapping[str, np.ndarray]
+    ) -> tuple[dict[str, "Tensor"], "Tensor"]:
+        """The observation with the viewer's history, and the mask."""
+        import torch
+
+        from econ_baselines.networks.history import History
+
+        seen = {key: torch.as_tensor(array) for key, array in rows.items()}
+        mask, history = (
+            seen.pop("action_mask"),
+            self._histories.setdefault(viewer, History(self.recipe.stack_size)),
+        )
+        return history.push(seen, self.models[name].policy.memory_size), mask

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from econ_baselines.learner import nest, section
+from econ_baselines.networks.actor import MISFIT
 
 
 class TrainedNetwork:
@@ -24,7 +25,7 @@ class TrainedNetwork:
     def load_weights(self: Any, arrays: Mapping[str, np.ndarray]) -> None:
         weights = TrainedNetwork.weights(self)
         if {name: w.numel() for name, w in weights.items()} != {name: a.size for name, a in arrays.items()}:
-            raise ValueError("the stored weights do not fit the network that the recipe describes")
+            raise ValueError(MISFIT)
         for name, weight in weights.items():
             weight.copy_(torch.tensor(arrays[name]).view_as(weight))
 

@@ -1,40 +1,90 @@
-"""The policies that PPO trains."""
+"""The policies that PPO trains. Those with plain networks, as all that are shipped, play without torch."""
 
-import torch
-from torch import Tensor
+from collections.abc import Mapping
+from typing import Any
 
-from econ_baselines.networks.heads import MaskedCategorical
+import numpy as np
+
+from econ_baselines.networks.actor import Actor, Distribution, Uniforms, head_sizes
 from econ_baselines.networks.policy import NetworkPolicy
-from econ_baselines.ppo.algorithm import FastPPO
-from econ_baselines.ppo.model import make_model
+from econ_baselines.rollout.observations import WAGE
+from econ_envs import Batch
 
 
 class PPOPolicy(NetworkPolicy):
     """Draws legal actions from what it learned."""
 
-    _make_model = staticmethod(make_model)
+    def __init__(self, recipe: Any, state: Mapping[str, np.ndarray]) -> None:
+        super().__init__(recipe, state)
+        self._sizes = {role: head_sizes(self._example.action_space(role)) for role in self._shapes}
+        self._uniforms, self._actors = Uniforms(0), {}
+        for name, (role, _) in self.groups.items():
+            if self._is_plain(role):
+                inputs, outputs = self._shapes[role]["flat"][0] * recipe.stack_size, sum(self._sizes[role])
+                self._actors[name] = Actor(self._weights[name], [inputs, *recipe.hidden, outputs])
 
-    def sb3_model(self, role: str | None = None) -> FastPPO:
+    def seed(self, seed: int) -> None:
+        super().seed(seed)
+        self._uniforms = Uniforms(np.random.SeedSequence(seed).generate_state(1).item())
+
+    def sb3_model(self, role: str | None = None) -> Any:
         if self.recipe.recurrent or self.recipe.central_critic:
             raise ValueError(
                 "MaskablePPO has no place for a memory or a central critic: use the policy's act"
             )
         return super().sb3_model(role)
 
-    def _pick(self, name: str, observation: dict[str, Tensor], mask: Tensor) -> Tensor:
-        model, network = self.models[name], self.models[name].policy
-        if not len(rows := network.stepping(observation, mask, model.every_step)):
-            return torch.zeros((len(mask), len(network.head_sizes)), dtype=torch.int64)
-        inputs = observation | network.features_extractor.prepare(observation)
-        if model.fused:
-            return model.fused.choose(inputs["flat"], mask, self._generator)["action"]
-        distribution, _, memory = network.unroll(inputs, mask)
-        if network.memory_size:
-            observation["memory"][rows] = memory[rows]
-        return self._draw(self.groups[name].role, distribution)
+    @staticmethod
+    def _make_model(recipe: Any, batch: Batch, role: str) -> Any:
+        from econ_baselines.ppo.model import make_model
 
-    def _draw(self, role: str, distribution: MaskedCategorical) -> Tensor:
-        return distribution.sample(self._generator)[0]
+        return make_model(recipe, batch, role)
+
+    def _is_plain(self, role: str) -> bool:
+        """Whether the role's network is an `Actor`: no maps, waves of the wage, memory or bell curves."""
+        has_waves = any(field.name == WAGE for field in self._example.fields(role))
+        is_ordered = self.recipe.for_role(role).ordered_actions
+        return not ("map" in self._shapes[role] or has_waves or self.recipe.recurrent or is_ordered)
+
+    def _needs_torch(self) -> bool:
+        return self.recipe.stack_size > 1 or not all(map(self._is_plain, self._shapes))
+
+    def _choose(self, name: str, viewer: str, rows: dict[str, np.ndarray]) -> np.ndarray:
+        role, mask = self.groups[name].role, rows["action_mask"]
+        logits, sizes = self._logits(name, viewer, rows), self._sizes[role]
+        if logits is None:
+            return np.zeros((len(mask), len(sizes)), np.int64)
+        # Each policy draws from the same end of (0, 1] as it did in training.
+        rising = bool(self.recipe.fused) and name in self._actors and len(sizes) == 1
+        return self._draw(role, Distribution(logits, mask, sizes, rising))
+
+    def _draw(self, role: str, distribution: Distribution) -> np.ndarray:
+        return distribution.sample(self._uniforms)
+
+    def _logits(self, name: str, viewer: str, rows: dict[str, np.ndarray]) -> np.ndarray | None:
+        """As (choices, rows), or None if no row may do more than nothing."""
+        if name not in self._actors:
+            return self._logits_in_torch(name, viewer, rows)
+        flat, mask = rows["flat"], rows["action_mask"]
+        if self.recipe.stack_size > 1:
+            flat = self._tensors(name, viewer, rows)[0]["flat"].numpy()
+        heads = len(self._sizes[self.groups[name].role])
+        deciding = np.count_nonzero(mask) > heads * len(mask) or (mask.sum(axis=1) > heads).any()
+        return self._actors[name].logits(flat) if deciding else None
+
+    def _logits_in_torch(self, name: str, viewer: str, rows: dict[str, np.ndarray]) -> np.ndarray | None:
+        import torch
+
+        model, (observation, mask) = self.models[name], self._tensors(name, viewer, rows)
+        network = model.policy
+        if not len(stepping := network.stepping(observation, mask, model.every_step)):
+            return None
+        with torch.no_grad():
+            inputs = observation | network.features_extractor.prepare(observation)
+            distribution, _, memory = network.unroll(inputs, mask)
+        if network.memory_size:
+            observation["memory"][stepping] = memory[stepping]
+        return distribution.logits.numpy().T.copy()
 
 
 class TwoLevelPolicy(PPOPolicy):
@@ -42,7 +92,7 @@ class TwoLevelPolicy(PPOPolicy):
 
     score_name = "welfare"
 
-    def _draw(self, role: str, distribution: MaskedCategorical) -> Tensor:
+    def _draw(self, role: str, distribution: Distribution) -> np.ndarray:
         if not self.recipe.for_role(role).ordered_actions:
             return super()._draw(role, distribution)
-        return distribution.sample_e_greedy(0, self._generator)[0]
+        return distribution.mode(self._uniforms)

@@ -84,11 +84,11 @@ class Recipe(Settings):
 
     def make_learner(self) -> Learner:
         """A learner at step 0."""
-        return paired_with(type(self))[0](self)
+        return paired_with(type(self), "learner")(self)
 
     def make_policy(self, state: Mapping[str, np.ndarray]) -> Any:
         """The policy in a learner's `state()`."""
-        return paired_with(type(self))[1](self, state)
+        return paired_with(type(self), "policy")(self, state)
 
     def evaluate(self, policy: Any, n_worlds: int, seed: int, /, **env: Any) -> dict[str, Any]:
         """What `econ evaluate` prints for that policy, in a scenario with the settings `env`."""

@@ -5,7 +5,7 @@ from functools import cache
 from inspect import signature
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Literal
 
 from econ_envs import Batch
 from econ_envs.core.policy import Policy, as_policy
@@ -39,12 +39,12 @@ def built_in_name(kind: type) -> str | None:
     )
 
 
-def paired_with(kind: type) -> tuple[Any, Any]:
-    """What makes a recipe's learner, and what makes its policy."""
+def paired_with(kind: type, part: Literal["learner", "policy"]) -> Any:
+    """What makes a recipe's learner, or its policy. Only that is imported, as a policy may need no torch."""
     if (name := built_in_name(kind)) is None:
         raise TypeError(f"{kind.__name__} needs the methods make_learner and make_policy")
     _, learner, policy = _ALGORITHMS[name]
-    return imported(f"econ_baselines.{learner}"), imported(f"econ_baselines.{policy}")
+    return imported(f"econ_baselines.{learner if part == 'learner' else policy}")
 
 
 @cache

@@ -8,6 +8,8 @@ from gymnasium import spaces
 
 from econ_envs import Field
 
+WAGE = "SimpleLabor-skill"  # the field of the one-step economy's workers
+
 
 def seen_and_mask(observation: Any, info: Mapping[str, Any] | None) -> tuple[Any, Any]:
     """From what PettingZoo gives one agent. The masks of several heads are joined."""

@@ -12,6 +12,7 @@ import safetensors.numpy
 
 from econ_baselines.runs.files import to_json
 
+BEST, LAST = "best_checkpoint", "last_checkpoint"  # their names in a run's folder
 FORMAT_VERSION = 1
 MAX_BYTES = 4 * 2**30
 _KEY = "econ_checkpoint"

@@ -17,14 +17,12 @@ import filelock
 from ruamel.yaml import YAML
 
 from econ_baselines.recipes.recipe import Recipe
-from econ_baselines.runs.checkpoint import Checkpoint
+from econ_baselines.runs.checkpoint import BEST, LAST, Checkpoint
 from econ_baselines.runs.files import parse_versioned, replace, to_json, writing
 from econ_envs.core.settings import read_mapping
 
 MANIFEST = "run.json"
 RECIPE = "recipe.yaml"
-BEST = "best_checkpoint"
-LAST = "last_checkpoint"
 METRICS = "metrics.jsonl"
 CURVES = "tensorboard/events.out.tfevents.econ"
 PROFILES = {"rollout": "rollout_worker_profiler.pstats", "training": "training_worker_profiler.pstats"}

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from econ_baselines.recipes.resolve import resolve_stored
-from econ_baselines.runs.checkpoint import Checkpoint
-from econ_baselines.runs.folder import BEST, LAST
+from econ_baselines.runs.checkpoint import BEST, LAST, Checkpoint
 from econ_baselines.runs.pretrained import is_pretrained, pretrained_file
 from econ_baselines.runs.s3 import Prefix, S3Options, is_s3
 from econ_envs.core.settings import unknown

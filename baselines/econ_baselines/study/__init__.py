@@ -1,1 +1,3 @@
 """The tax study: regimes compared once workers have adapted to them."""
+
+MAX_SEEDS = 1000

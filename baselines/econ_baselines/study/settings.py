@@ -4,13 +4,14 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
+from econ_baselines.study import MAX_SEEDS
 from econ_envs.core.settings import Settings
 
 BuiltIn = Literal["free_market", "us_federal", "saez", "saez_tuned", "flat", "planner"]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Steps = Annotated[int, Field(ge=1, le=10**12)]
 
-MAX_SEEDS, MAX_REGIMES, MAX_TRIALS = 1000, 100, 100
+MAX_REGIMES, MAX_TRIALS = 100, 100
 STAGES = ("training", "adapting", "checking")
 
 
