@@ -21,7 +21,10 @@ def grid(n_worlds: int) -> tuple[int, int]:
 
 def launch(kernel: Any, blocks: int, threads: int, *arguments: Any) -> None:
     """Queue a kernel on `STREAM`. It must ignore spare blocks."""
-    kernel[blocks if SIMULATED else max(blocks, BLOCKS), threads, cuda.legacy_default_stream()](*arguments)
+    if SIMULATED:
+        kernel[blocks, threads](*arguments)
+    else:
+        kernel[max(blocks, BLOCKS), threads, cuda.legacy_default_stream()](*arguments)
 
 
 def address_of(array: Any) -> int:
