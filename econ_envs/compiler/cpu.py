@@ -1,6 +1,7 @@
 """The CPU back end: each rule is compiled and cached alone, and one compiled loop calls them in turn."""
 
 import gc
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, partial
@@ -15,6 +16,7 @@ from numba.extending import intrinsic
 
 from econ_envs.compiler.cache import cached_jit
 from econ_envs.compiler.rule import OPTIONS
+from econ_envs.compiler.specialization import specialize
 from econ_envs.compiler.state import is_checked
 from econ_envs.compiler.threads import share
 from econ_envs.compiler.view import ViewType, table_of, view_type
@@ -22,6 +24,8 @@ from econ_envs.compiler.view import ViewType, table_of, view_type
 BLOCK = 32  # worlds that go through all the rules together, few enough to stay in the cache
 LINE, CACHE = 64, 12 * 2**20  # bytes of a cache line, and of a batch that is worth fetching ahead
 LONG_PROGRAM = 20  # rules; a program so long uses most arrays
+# Specialising takes about a second. A large batch does it at once, and others after so many steps of a world.
+_LARGE_BATCH, _LONG_RUN = 256, 2**20
 _NO_WORLD = -1
 
 
@@ -36,12 +40,14 @@ class Cpu:
         spans = [(_address(array), array.strides[0]) for array in arrays if array.size]
         outgrown = sum(array.nbytes for array in arrays) > CACHE
         self._spans = np.array(spans if outgrown else [], np.int64).reshape(-1, 2)
+        self._owned = sorted((array for array in (*arrays, *constants) if array.size), key=_address)
+        self._starts = list(map(_address, self._owned))
 
     def require_rules(self, hooks: Sequence[Any]) -> None:
         """Refuse the hooks that cannot run here."""
 
     def compile(self, rule: Any) -> Any:
-        return _compile(view_type(rule.__self__), rule.__name__, is_checked(rule.__self__))[0]
+        return _compile(view_type(rule.__self__), rule.__name__, is_checked(rule.__self__))
 
     def program(self, rules: Sequence[Any], gates: Sequence[np.ndarray]) -> Callable[[np.ndarray], None]:
         """A function that runs these bound rules, in order, on each world that a mask selects.
@@ -49,17 +55,25 @@ class Cpu:
         A rule's gate is a flag for each world. Where it is off, the rule may be skipped.
         """
         tables = [np.array(table_of(rule.__self__, _address), np.int64) for rule in rules]
-        columns = [list(map(self.compile, rules)), list(map(_address, tables)), list(map(_address, gates))]
-        columns.append([_NO_WORLD] * len(rules))
+        compiled = list(map(self.compile, rules))
+        entries = [each.library.get_pointer_to_function(each.fndesc.llvm_func_name) for each in compiled]
+        columns = entries, list(map(_address, tables)), list(map(_address, gates)), [_NO_WORLD] * len(rules)
         calls, is_long = np.array(columns, np.int64).T.copy(), len(rules) >= LONG_PROGRAM
         spans = self._spans if is_long else self._spans[:0]
+        specialized, steps = False, 0
 
-        def run(selected: np.ndarray, _keep_alive: object = (tables, rules, gates)) -> None:
+        def run(selected: np.ndarray, _keep_alive: object = (tables, gates)) -> None:
+            nonlocal specialized, steps
+            steps += len(selected)
+            if not specialized and (len(selected) >= _LARGE_BATCH or steps > _LONG_RUN):
+                pairs = zip(rules, compiled, strict=True)
+                calls[:, 0] = [specialize(rule.__self__, code, self._owner) for rule, code in pairs]
+                specialized = True
             try:
                 if self.threads == 1:
-                    _run(calls, spans, selected, 0, len(selected))
+                    _run(calls, specialized, spans, selected, 0, len(selected))
                 else:
-                    work = partial(_run, calls, spans, selected)
+                    work = partial(_run, calls, specialized, spans, selected)
                     share(work, len(selected), self.threads, 8 if is_long else 1)
             except Exception as error:
                 _locate(error, rules, calls[:, -1])
@@ -93,6 +107,9 @@ class Cpu:
         """A fresh copy of an array, on the device."""
         return array.copy()
 
+    def _owner(self, view: np.ndarray) -> np.ndarray:
+        return self._owned[bisect_right(self._starts, _address(view)) - 1]
+
 
 def _address(array: np.ndarray) -> int:
     return array.ctypes.data
@@ -124,8 +141,8 @@ def _no_collection() -> Iterator[None]:
 
 
 @cache
-def _compile(view: ViewType, name: str, checked: bool) -> tuple[int, Any]:
-    """The address of a rule's machine code, and the object that keeps it alive."""
+def _compile(view: ViewType, name: str, checked: bool) -> Any:
+    """Numba's result for a rule, which holds its machine code."""
     rule: Any = view.layout.rules[name]
     # Numba names cache files after the function, so a copy named after the view's digest is never stale.
     copy = FunctionType(rule.__code__, rule.__globals__, name, rule.__defaults__, rule.__closure__)
@@ -134,28 +151,27 @@ def _compile(view: ViewType, name: str, checked: bool) -> tuple[int, Any]:
     compiled = cached_jit(copy, methods=view.all_rules(), **options)
     with _no_collection():
         compiled.compile(types.none(view))
-    result = compiled.overloads[(view,)]
-    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), compiled
+    return compiled.overloads[(view,)]
 
 
 @intrinsic
-def _call(typing: Any, entry: Any, table: Any, world: Any, failed_world: Any) -> Any:
-    """Call the rule at an address by Numba's own convention, so that its exceptions reach Python.
+def _call(typing: Any, entry: Any, words: Any, failed_world: Any) -> Any:
+    """Call the code at an address by Numba's own convention, so that its exceptions reach Python.
 
-    If it raises, the world is written to the address `failed_world`.
+    A rule takes two words, its table and a world. If it raises, the world is written to `failed_world`.
+    A specialised loop takes more, and writes that itself.
     """
-    arguments = (types.CPointer(types.int64), types.intp)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        convention = context.call_conv
-        function = builder.inttoptr(args[0], convention.get_function_type(types.none, arguments).as_pointer())
-        view = builder.inttoptr(args[1], context.get_value_type(arguments[0])), args[2]
-        status, _ = convention.call_function(builder, function, types.none, arguments, view)
+        convention, values = context.call_conv, cgutils.unpack_tuple(builder, args[1])
+        function = builder.inttoptr(args[0], convention.get_function_type(types.none, words).as_pointer())
+        status, _ = convention.call_function(builder, function, types.none, tuple(words), values)
         with cgutils.if_unlikely(builder, status.is_error):
-            builder.store(args[2], builder.inttoptr(args[3], args[2].type.as_pointer()))
+            if len(values) == 2:
+                builder.store(values[1], builder.inttoptr(args[2], args[2].type.as_pointer()))
             convention.return_status_propagate(builder, status)
 
-    return types.none(entry, table, world, failed_world), generate
+    return types.none(entry, words, failed_world), generate
 
 
 @intrinsic
@@ -178,26 +194,33 @@ def _prefetch(typing: Any, address: Any) -> Any:
 
 
 @partial(cached_jit, nogil=True)
-def _run(calls: np.ndarray, spans: np.ndarray, selected: np.ndarray, start: int, stop: int) -> None:
+def _run(
+    calls: np.ndarray, specialized: bool, spans: np.ndarray, selected: np.ndarray, start: int, stop: int
+) -> None:
     """Between calls, the next block's part of each span (an address, and bytes a world) is fetched ahead."""
-    size = 0
+    size, mask = 0, np.int64(selected.ctypes.data)
     for span in range(len(spans)):
         size += spans[span, 1]
-    ahead = size // min(len(calls), LONG_PROGRAM) + LINE
+    stride = 1 if len(spans) or not specialized else BLOCK  # worlds in one call
+    ahead = stride * size // min(len(calls), LONG_PROGRAM) + LINE
     for first in range(start, stop, BLOCK):
         last = min(first + BLOCK, stop)
         span, address, end = 0, 0, 0
         for call in range(len(calls)):
             entry, table, gate = calls[call, 0], calls[call, 1], calls[call, 2]
-            failed_world = np.int64(calls.ctypes.data) + (4 * call + 3) * calls.itemsize
-            for world in range(first, last):
-                if selected[world] and _is_set(gate + world):
-                    _call(entry, table, world, failed_world)
-                    if address >= end and span < len(spans):
-                        address = spans[span, 0] + spans[span, 1] * last
-                        end = spans[span, 0] + spans[span, 1] * min(last + BLOCK, len(selected))
-                        span += 1
-                    until = min(address + ahead, end)
-                    while address < until:
-                        _prefetch(address)
-                        address += LINE
+            failed = np.int64(calls.ctypes.data) + (4 * call + 3) * calls.itemsize
+            for world in range(first, last, stride):
+                if stride == 1 and not (selected[world] and _is_set(gate + world)):
+                    continue
+                if specialized:
+                    _call(entry, (table, world, min(world + stride, last), mask, gate, failed), failed)
+                else:
+                    _call(entry, (table, world), failed)
+                if address >= end and span < len(spans):
+                    address = spans[span, 0] + spans[span, 1] * last
+                    end = spans[span, 0] + spans[span, 1] * min(last + BLOCK, len(selected))
+                    span += 1
+                until = min(address + ahead, end)
+                while address < until:
+                    _prefetch(address)
+                    address += LINE
