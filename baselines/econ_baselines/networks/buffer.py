@@ -1,6 +1,7 @@
 """Buffers of decisions, for agents that come and go and for roles that act only now and then."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ class DecisionBuffer(RolloutBuffer):
         self._reward = np.zeros(0)
         self._next = np.zeros(0, np.int64)
         self._open = np.full(self.n_envs, OPEN)  # each row's open sample
-        self._states: list[Tensor] = []  # a central critic's, which the column "world" indexes
+        self._states, self._n_states = torch.empty(0), 0
 
     @property
     def n_closed(self) -> int:
@@ -35,31 +36,40 @@ class DecisionBuffer(RolloutBuffer):
 
     @property
     def columns(self) -> Mapping[str, Tensor]:
-        return self._columns
+        """With a central critic, "world" indexes "state", which has a row for each step of a world."""
+        return self._columns | ({"state": self._states} if self._n_states else {})
 
     def record(self, rows: Tensor, samples: Mapping[str, Tensor]) -> None:
         """Open a sample for each of `rows`, closing the one before. `samples` has all rows, and a "value"."""
-        new, samples = slice(self.pos, self.pos + len(rows)), dict(samples)
-        if "state" in samples:
-            samples["world"] = samples["world"] + sum(map(len, self._states))
-            self._states.append(samples.pop("state"))
-        if new.stop > len(self._next):
-            self._grow(max(2 * new.stop, (self.buffer_size + 1) * self.n_envs), samples)
+        samples = dict(samples)
+        central = {name: samples.pop(name) for name in ("state", "world") if name in samples}
+        columns = self.open(rows.cpu().numpy(), samples, **central)
         for name, values in samples.items():
-            torch.index_select(values, 0, rows, out=self._columns[name][new])
-        self._reward[new], self._next[new] = 0, OPEN
-        deciders, indices = rows.cpu().numpy(), np.arange(new.start, new.stop)
-        before = self._open[deciders]
-        self._next[before[before != OPEN]] = indices[before != OPEN]
-        self._open[deciders] = indices
+            torch.index_select(values, 0, rows, out=columns[name])
+
+    def open(
+        self, rows: np.ndarray, like: Mapping[str, Any], state: Tensor | None = None, world: Any = None
+    ) -> dict[str, Tensor]:
+        """As `record`, but it returns the new samples' part of the columns, for the caller to fill."""
+        new = slice(self.pos, self.pos + len(rows))
+        if new.stop > len(self._next):
+            capacity = max(2 * new.stop, (self.buffer_size + 1) * self.n_envs)
+            self._grow(capacity, {**like} if state is None else {**like, "world": world})
+        _link(self._open, self._next, self._reward, rows, self.pos)
         self.pos = new.stop
+        columns = {name: column[new] for name, column in self._columns.items()}
+        if state is not None:
+            columns["world"][:] = world[rows] + self._n_states
+            self._add_states(state)
+            columns["state"] = self._states
+        return columns
 
     def credit(self, rewards: np.ndarray, ended: np.ndarray) -> None:
         """Add one step's rewards to the open samples, and close those of the rows that have ended."""
-        waiting = self._open != OPEN
-        self._reward[self._open[waiting]] += rewards[waiting]
-        self._next[self._open[waiting & ended]] = LAST
-        self._open[ended] = OPEN
+        if not len(rewards) == len(ended) == len(self._open):
+            raise ValueError(f"the buffer has {len(self._open)} rows, not {len(rewards)}")
+        rewards, ended = np.ascontiguousarray(rewards, float), np.ascontiguousarray(ended, bool)
+        _credit(self._open, self._next, self._reward, rewards, ended)
 
     def estimate(self) -> tuple[Tensor, Tensor, Tensor]:
         """The indices of the closed samples, with their advantages and returns."""
@@ -71,10 +81,9 @@ class DecisionBuffer(RolloutBuffer):
 
     def take(self, indices: Tensor) -> dict[str, Tensor]:
         sample = {name: column.index_select(0, indices) for name, column in self._columns.items()}
-        if self._states:
-            self._states = [torch.cat(self._states)] if self._states[1:] else self._states
+        if self._n_states:
             worlds, sample["world"] = sample["world"].unique(return_inverse=True)
-            sample["state"] = self._states[0][worlds]
+            sample["state"] = self._states[worlds]
         return sample
 
     def sequences(self, closed: Tensor) -> Tensor:
@@ -92,7 +101,9 @@ class DecisionBuffer(RolloutBuffer):
         kept = self._open[waiting]
         self.pos = len(kept)
         sample = self.take(self.to_torch(kept))
-        self._states = [sample.pop("state")] if "state" in sample else []
+        self._n_states = 0
+        if "state" in sample:
+            self._add_states(sample.pop("state"))
         for name, values in sample.items():
             self._columns[name][: self.pos] = values
         self._reward[: self.pos], self._next[: self.pos] = self._reward[kept], OPEN
@@ -100,25 +111,54 @@ class DecisionBuffer(RolloutBuffer):
 
     def state(self) -> dict[str, Any]:
         used = {"reward": self._reward, "next": self._next} | self._columns
-        states = {"state": torch.cat(self._states)} if self._states else {}
+        states = {"state": self._states[: self._n_states]} if self._n_states else {}
         return {name: column[: self.pos] for name, column in used.items()} | {"open": self._open} | states
 
     def load_state(self, state: Mapping[str, np.ndarray], precision: torch.dtype) -> None:
         arrays = {name: array.copy() for name, array in state.items()}
         self._open, self._reward, self._next = map(arrays.pop, ("open", "reward", "next"))
         self._columns = {name: self.to_torch(array) for name, array in arrays.items()}
-        self._states = [self._columns.pop("state")] if "state" in arrays else []
+        self._states = self._columns.pop("state", torch.empty(0))
+        self._n_states = len(self._states)
         if "flat" in arrays:
             self._columns["flat"] = self._columns["flat"].to(precision)
         self.pos = len(self._next)
 
-    def _grow(self, capacity: int, like: Mapping[str, Tensor]) -> None:
+    def _grow(self, capacity: int, like: Mapping[str, Any]) -> None:
         self._reward, self._next = np.resize(self._reward, capacity), np.resize(self._next, capacity)
         for name, example in like.items():
-            column = example.new_empty((capacity, *example.shape[1:]))
+            column = torch.as_tensor(example).new_empty((capacity, *example.shape[1:]))
             if self.pos:
                 column[: self.pos] = self._columns[name][: self.pos]
             self._columns[name] = column
+
+    def _add_states(self, states: Tensor) -> None:
+        old, new = self._states[: self._n_states], slice(self._n_states, self._n_states + len(states))
+        if new.stop > len(self._states):
+            self._states = states.new_empty((2 * new.stop, states.shape[1]))
+            self._states[: len(old)] = old.view(-1, states.shape[1])
+        self._states[new], self._n_states = states, new.stop
+
+
+@partial(cached_jit, boundscheck=True)
+def _link(
+    opened: np.ndarray, following: np.ndarray, rewards: np.ndarray, rows: np.ndarray, first: int
+) -> None:
+    for place, row in enumerate(rows, first):
+        if opened[row] != OPEN:
+            following[opened[row]] = place
+        opened[row], following[place], rewards[place] = place, OPEN, 0
+
+
+@cached_jit
+def _credit(
+    opened: np.ndarray, following: np.ndarray, rewards: np.ndarray, earned: np.ndarray, ended: np.ndarray
+) -> None:
+    for row, place in enumerate(opened):
+        if place != OPEN:
+            rewards[place] += earned[row]
+            if ended[row]:
+                following[place], opened[row] = LAST, OPEN
 
 
 @cached_jit

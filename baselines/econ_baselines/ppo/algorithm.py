@@ -17,6 +17,7 @@ from torch.nn import functional
 from econ_baselines.networks.buffer import DecisionBuffer
 from econ_baselines.ppo.fused import Fused
 from econ_baselines.ppo.network import Network
+from econ_baselines.rollout.observations import named
 
 METRICS = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
 
@@ -53,17 +54,23 @@ class FastPPO(MaskablePPO):
     @torch.no_grad()
     def decide(self, observation: Any, mask: Tensor, state: Tensor | None = None) -> Tensor:
         """Actions for all rows, as (rows, heads), whose decisions are stored. `state` has a row per world."""
+        central = {}
+        if state is not None:
+            central = {
+                "state": state,
+                "world": torch.arange(len(mask), device=self.device) * len(state) // len(mask),
+            }
+        if self.fused:
+            flat = named(observation)["flat"]
+            return self.fused.decide(flat, mask, self.generator, self.rollout_buffer, **central)
         if not len(rows := self.policy.stepping(observation, mask, self.every_step)):
             return mask.new_zeros((len(mask), len(self.policy.head_sizes)), dtype=torch.int64)
         # All rows go through the network, because torch compiles its kernels anew for each shape.
-        sample = self.policy.features_extractor.prepare(observation) | {"mask": mask}
+        sample = self.policy.features_extractor.prepare(observation) | {"mask": mask} | central
         if self.bfloat16:
             sample["flat"] = sample["flat"].bfloat16()
         if self.policy.memory_size:
             sample["memory"] = observation["memory"].clone()
-        if state is not None:
-            worlds = torch.arange(len(mask), device=self.device) * len(state) // len(mask)
-            sample |= {"state": state, "world": worlds}
         sample |= self.choose(sample, mask)
         if self.policy.memory_size:
             observation["memory"][rows] = sample.pop("next_memory")[rows]
@@ -74,7 +81,8 @@ class FastPPO(MaskablePPO):
     def choose(self, inputs: Mapping[str, Tensor], mask: Tensor) -> dict[str, Tensor]:
         """Each row's "action" for prepared inputs, with what learning needs to know of it."""
         if self.fused:
-            return self.fused.choose(inputs["flat"], mask, self.generator)
+            central = {name: inputs[name] for name in ("state", "world") if name in inputs}
+            return self.fused.choose(inputs["flat"], mask, self.generator, **central)
         distribution, value, memory = self.policy.unroll(inputs, mask)
         chosen = {"value": value} | ({} if memory is None else {"next_memory": memory})
         if self.epsilon is None:
@@ -125,8 +133,11 @@ class FastPPO(MaskablePPO):
                 metrics.append(
                     self._backward(closed[picked], advantages[picked], returns[picked], picked >= 0)
                 )
-                torch.nn.utils.clip_grad_norm_(weights, self.max_grad_norm, foreach=True)
-                optimizer.step()
+                if self.fused:
+                    self.fused.step(self.max_grad_norm)
+                else:
+                    torch.nn.utils.clip_grad_norm_(weights, self.max_grad_norm, foreach=True)
+                    optimizer.step()
         buffer.drop_closed()
         self._n_updates += self.n_epochs
         for name, value in zip(METRICS, torch.stack(metrics).mean(dim=0).tolist(), strict=True):

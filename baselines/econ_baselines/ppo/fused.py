@@ -1,53 +1,62 @@
-"""Runs a `Network` through `fused_kernels`, which do what its own passes do without torch's overheads."""
+"""Runs a `Network` through `fused_kernels`, which do what torch would without its overheads.
+
+Threads share the work in pieces that do not depend on their number, and so neither do the results.
+"""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import scipy.linalg  # noqa: F401 (loads the BLAS that the kernels call, so that its threads can be limited)
 import torch
-from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-from econ_baselines.networks.encoder import Encoder
+from econ_baselines.networks.buffer import DecisionBuffer
+from econ_baselines.networks.encoder import LIMIT, Encoder
 from econ_baselines.networks.heads import NOT_A_NUMBER
 from econ_baselines.ppo import fused_kernels as kernels
+from econ_baselines.ppo._adam import FlatAdam
+from econ_baselines.ppo._central_critic import Critic
+from econ_baselines.ppo._layers import BLOCK, Layers, transposed
 from econ_baselines.ppo.network import Network
+from econ_envs.compiler.threads import share
+
+_PIECE, _MOST_PIECES = 1024, 8  # samples of a minibatch that have a gradient of their own
 
 
 def can_fuse(network: Network) -> bool:
-    """Whether it has one head of free logits, over a vector."""
+    """Whether it has one head of free logits, over a vector, and no memory."""
     encoder = network.features_extractor
     sees_a_vector = type(encoder) is Encoder and encoder.from_map is None
-    return sees_a_vector and len(network.head_sizes) == 1 and not network.peaks
+    return sees_a_vector and len(network.head_sizes) == 1 and not (network.peaks or network.memory_size)
 
 
 class Fused:
-    """Shares the network's weights, and leaves gradients where its optimiser looks for them."""
+    """Shares the network's weights, and leaves gradients and moments where its optimiser keeps them."""
 
-    def __init__(self, network: Network) -> None:
-        threadpool_limits(1, "blas")  # the blocks are too small to share
-        encoder, actor, critic = network.features_extractor, network.action_net, network.value_net
-        layers: list[list[Any]] = [
+    def __init__(self, network: Network, threads: int = 1) -> None:
+        encoder, actor, value = network.features_extractor, network.action_net, network.value_net
+        self._threads, self._scale = threads, encoder.scale.numpy()
+        self._layers: list[list[Any]] = [
             [encoder.from_flat],
-            *([layer] for layer in encoder.layers),
-            [actor, critic],
+            *([each] for each in encoder.layers),
+            [actor, value],
         ]
-        self.weights, self.of_weights = zip(
-            *(_joined([m.weight for m in each]) for each in layers), strict=True
-        )
-        self.biases, self.of_biases = zip(*(_joined([m.bias for m in each]) for each in layers), strict=True)
-        self.mean, self.std = critic.mean.numpy(), critic.std.numpy()
+        self._central = [*network.from_state, network.from_features, value] if network.state_size else []
+        modules = [module for layer in self._layers for module in layer] + self._central[:-1]
+        self._adam = FlatAdam([m.weight for m in modules] + [m.bias for m in modules], network.optimizer)
+        (self.weights, self.biases), self._critic_layers = self._cut(self._adam.values)
+        self._pieces = np.zeros((_MOST_PIECES, len(self._adam.values)), np.float32)
+        self._gradients = list(map(self._cut, self._pieces))
+        self.mean, self.std = value.mean.numpy(), value.std.numpy()
 
-    def choose(self, flat: Tensor, mask: Tensor, generator: torch.Generator) -> dict[str, Tensor]:
+    def choose(
+        self, flat: Tensor, mask: Tensor, generator: torch.Generator, **central: Tensor
+    ) -> dict[str, Tensor]:
         """The "action", its "log_prob" and the "value" of each row of prepared inputs."""
-        uniforms = torch.rand(len(flat), generator=generator).numpy()
+        luck = torch.rand(len(flat), generator=generator).numpy()
         actions, chances, values = kernels.choose(
-            self.weights,
-            self.biases,
-            flat.contiguous().numpy(),
-            mask.to(torch.int8).contiguous().numpy(),
-            uniforms,
+            self.weights, self.biases, _plain(flat), _plain(mask, np.int8), luck, self._critic(central)
         )
         if np.isnan(chances).any():
             raise ValueError(NOT_A_NUMBER)
@@ -56,6 +65,34 @@ class Fused:
             "action": torch.from_numpy(actions.astype(np.int64)[:, None]),
             "log_prob": torch.from_numpy(np.log(chances)),
         }
+
+    def decide(
+        self,
+        flat: Tensor,
+        mask: Tensor,
+        generator: torch.Generator,
+        buffer: DecisionBuffer,
+        **central: Tensor,
+    ) -> Tensor:
+        """Actions for rows of observations. Those with a choice go straight to the buffer, as samples."""
+        seen, masks = _plain(flat), _plain(mask, np.int8)
+        rows, actions = kernels.deciding(masks), np.zeros((len(masks), 1), np.int64)
+        if not len(rows):
+            return torch.from_numpy(actions)
+        luck = torch.rand(len(masks), generator=generator).numpy()
+        like = {"flat": seen, "mask": masks, "value": luck, "action": actions, "log_prob": luck}
+        columns = buffer.open(rows, like, **central)
+        stored = tuple(columns[name].numpy() for name in like)
+        network = self.weights, self.biases, self._scale, np.float32(LIMIT), self.mean[()], self.std[()]
+        critic = self._critic(columns)
+
+        def work(first: int, stop: int) -> None:
+            part = first * BLOCK, stop * BLOCK
+            if not kernels.decide(network, (seen, masks, luck), rows, part, stored, actions, critic):
+                raise ValueError(NOT_A_NUMBER)
+
+        share(work, -(-len(rows) // BLOCK), self._threads, 1)
+        return torch.from_numpy(actions)
 
     def backward(
         self,
@@ -72,31 +109,53 @@ class Fused:
         flat, masks, actions, log_probs = (
             samples[name].numpy() for name in ("flat", "mask", "action", "log_prob")
         )
-        gradients = self.of_weights + self.of_biases
-        for gradient in gradients:
-            gradient.fill(0)
-        metrics = kernels.backward(
-            self.weights,
-            self.biases,
-            (flat, masks, actions.ravel(), log_probs),
-            rows,
-            advantages,
-            (returns - self.mean) / self.std,
-            (float(clip), float(entropy_weight), float(value_weight)),
-            self.of_weights,
-            self.of_biases,
+        columns, critic = (flat, masks, actions.ravel(), log_probs), self._critic(samples)
+        coefficients = float(clip), float(entropy_weight), float(value_weight)
+        count = min(_MOST_PIECES, -(-len(rows) // _PIECE))
+        parts = [slice(*ends) for ends in pairwise(len(rows) * k // count for k in range(count + 1))]
+        targets, metrics = (returns - self.mean) / self.std, np.empty((count, 5))
+
+        def work(first: int, stop: int) -> None:
+            for piece in range(first, stop):
+                part, (of_layers, of_critic) = parts[piece], self._gradients[piece]
+                batch = rows[part], advantages[part], targets[part]
+                metrics[piece] = kernels.backward(
+                    self.weights,
+                    self.biases,
+                    columns,
+                    *batch,
+                    coefficients,
+                    *of_layers,
+                    critic,
+                    critic and of_critic,
+                )
+
+        share(work, count, self._threads, count)
+        self._adam.gather(self._pieces[:count], len(rows))
+        return torch.from_numpy(metrics.sum(axis=0) / len(rows))
+
+    def step(self, max_grad_norm: float) -> None:
+        """Clip the gradients, and take the optimiser's step."""
+        self._adam.step(max_grad_norm)
+
+    def _cut(self, flat: np.ndarray) -> tuple[tuple[Layers, Layers], tuple[Layers, Layers]]:
+        """The weights and biases in an array like the optimiser's: the layers', then a central critic's."""
+
+        def cut(layers: list[list[Any]]) -> tuple[Layers, Layers]:
+            weights = [self._adam.part(flat, [module.weight for module in layer]) for layer in layers]
+            biases = [self._adam.part(flat, [module.bias for module in layer]) for layer in layers]
+            return tuple(map(np.atleast_2d, weights)), tuple(biases)
+
+        return cut(self._layers), cut([[module] for module in self._central])
+
+    def _critic(self, samples: Mapping[str, Tensor]) -> Critic | None:
+        if "state" not in samples:
+            return None
+        weights, biases = self._critic_layers
+        return Critic(
+            weights, biases, transposed(weights[0]), _plain(samples["state"]), samples["world"].numpy()
         )
-        for gradient in gradients:
-            gradient /= len(rows)
-        return torch.from_numpy(metrics / len(rows))
 
 
-def _joined(parameters: list[Tensor]) -> tuple[np.ndarray, np.ndarray]:
-    """Move the parameters into one array, and their gradients into another."""
-    values = torch.cat([parameter.data for parameter in parameters])
-    gradients, sizes = torch.zeros_like(values), [len(parameter) for parameter in parameters]
-    for parameter, value, gradient in zip(
-        parameters, values.split(sizes), gradients.split(sizes), strict=True
-    ):
-        parameter.data, parameter.grad = value, gradient
-    return values.numpy(), gradients.numpy()
+def _plain(tensor: Tensor, dtype: type = np.float32) -> np.ndarray:
+    return np.ascontiguousarray(tensor.numpy(), dtype)

@@ -1,46 +1,97 @@
-"""A small ReLU network's forward pass and PPO's gradient, compiled.
+"""PPO's choices and gradient for a small ReLU network, compiled.
 
-Samples go through in blocks that stay in the processor's cache. A block is (units, samples), so that every
-inner loop runs along the samples and is vectorised. The last layer gives the logits, then the value.
+The last layer gives the logits and then the value, which a central `critic` replaces. A sample's results
+do not depend on its place among the others.
 """
-
-from functools import partial
 
 import numpy as np
 
-from econ_envs.compiler.cache import cached_jit
-
-BLOCK = 128
-Layers = tuple[np.ndarray, ...]
-
-_ZERO, _ONE, _ILLEGAL = np.float32(0), np.float32(1), np.float32(-1e30)
-_LOWEST = np.float32(-40)  # a logit so far below the best that its action never happens
-
-_kernel = partial(cached_jit, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+from econ_baselines.networks.matrices import add_product, kernel, padded, transpose, zeros
+from econ_baselines.ppo import _central_critic as central
+from econ_baselines.ppo import _layers as layers
+from econ_baselines.ppo._categorical import draw, exponentiate, policy_slopes
+from econ_baselines.ppo._layers import BLOCK, ZERO, Layers
 
 
-@_kernel
+@kernel
 def choose(
-    weights: Layers, biases: Layers, inputs: np.ndarray, masks: np.ndarray, luck: np.ndarray
+    weights: Layers,
+    biases: Layers,
+    inputs: np.ndarray,
+    masks: np.ndarray,
+    luck: np.ndarray,
+    critic: central.Critic | None = None,
+    first: int = 0,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each sample's action, drawn with its `luck` in [0, 1); the chance of that action; and its value."""
-    size = len(inputs)
-    actions, chances, values = np.zeros(size, np.int32), np.empty_like(luck), np.empty_like(luck)
-    for start in range(0, size, BLOCK):
-        part = slice(start, start + BLOCK)
-        outputs = _forward(weights, biases, inputs[part])[-1]
-        odds, totals = _odds(outputs[:-1], masks[part])
-        picked, rest = actions[part], luck[part] * totals
-        for k in range(len(odds)):
-            for i in range(len(rest)):
-                picked[i] = np.int32(k) if (odds[k, i] > 0) & (rest[i] >= 0) else picked[i]
-                rest[i] -= odds[k, i]
-        for i in range(len(rest)):
-            chances[start + i], values[start + i] = odds[picked[i], i] / totals[i], outputs[-1, i]
+    """Each sample's action, drawn with its `luck` in [0, 1); the chance of that action; and its value.
+
+    The samples are the critic's rows from `first` on.
+    """
+    rows, choices = np.arange(len(inputs)), masks.shape[1]
+    actions, chances, values = np.zeros(len(rows), np.int32), np.empty_like(luck), np.empty_like(luck)
+    transposes, units, features, outputs, legal, odds = _room(weights, choices)
+    if critic is not None:
+        seen = central.embed(critic, np.arange(first, first + len(rows)))
+    for start in range(0, len(rows), BLOCK):
+        picked = rows[start : start + BLOCK]
+        layers.take(units[0], inputs, picked)
+        layers.take(legal, masks, picked)
+        transpose(odds, legal)
+        layers.forward(weights, transposes, biases, units, features, outputs)
+        if critic is not None:
+            central.forward(critic, seen, start, units[-1], outputs[choices])
+        totals = exponentiate(outputs, odds)
+        drawn = draw(odds, totals, luck[start : start + BLOCK])
+        for i, row in enumerate(picked):
+            actions[row], values[row] = drawn[i], outputs[choices, i]
+            chances[row] = odds[drawn[i], i] / totals[i]
     return actions, chances, values
 
 
-@_kernel
+@kernel
+def deciding(masks: np.ndarray) -> np.ndarray:
+    """The rows that may do more than nothing."""
+    rows, count = np.empty(len(masks), np.int64), 0
+    for row in range(len(masks)):
+        legal = np.int32(0)
+        for k in range(masks.shape[1]):
+            legal = np.int32(legal + masks[row, k])
+        rows[count] = row
+        count += legal > 1
+    return rows[:count]
+
+
+@kernel
+def decide(
+    network: tuple[Layers, Layers, np.ndarray, float, float, float],
+    seen: tuple[np.ndarray, np.ndarray, np.ndarray],
+    rows: np.ndarray,
+    part: tuple[int, int],
+    stored: tuple[np.ndarray, ...],
+    actions: np.ndarray,
+    critic: central.Critic | None,
+) -> bool:
+    """Choose `actions` for a part of the `rows`, and fill in their samples. False if a chance is NaN."""
+    (weights, biases, scale, limit, mean, std), (flat, masks, all_luck) = network, seen
+    (inputs, legal, values, chosen, log_probs), (first, stop) = stored, part
+    luck = np.empty(len(rows[first:stop]), np.float32)
+    for i in range(len(luck)):
+        row, place = np.uint64(rows[first + i]), np.uint64(first + i)
+        for k in range(len(scale)):
+            scaled = flat[row, k] * scale[k]
+            inputs[place, k] = limit if scaled > limit else -limit if scaled < -limit else scaled
+        luck[i] = all_luck[row]
+    layers.take(legal[first:stop], masks, rows[first:stop])
+    drawn, chances, raw = choose(weights, biases, inputs[first:stop], legal[first:stop], luck, critic, first)
+    total = ZERO
+    for i in range(len(luck)):
+        actions[rows[first + i], 0] = chosen[first + i, 0] = drawn[i]
+        values[first + i], log_probs[first + i] = raw[i] * std + mean, np.log(chances[i])
+        total += chances[i]
+    return not np.isnan(total)
+
+
+@kernel
 def backward(
     weights: Layers,
     biases: Layers,
@@ -51,138 +102,69 @@ def backward(
     coefficients: tuple[float, float, float],
     of_weights: Layers,
     of_biases: Layers,
+    critic: central.Critic | None = None,
+    of_critic: tuple[Layers, Layers] | None = None,
 ) -> np.ndarray:
     """Add the gradients of the loss on those `rows` to `of_weights` and `of_biases`. Sums its `METRICS`."""
     (inputs, masks, actions, log_probs), metrics = samples, np.zeros(5)
-    clip, entropy_weight, value_weight = coefficients
+    (clip, entropy_weight, value_weight), choices, top = coefficients, masks.shape[1], len(weights) - 1
+    transposes, units, features, outputs, legal, odds = _room(weights, choices)
+    slopes, wide = layers.blocks_for(weights), [layers.widened(weight) for weight in weights]
+    sums = [zeros(*matrix.shape) for matrix in transposes] + [zeros(*wide[top].shape)]
+    if critic is not None:
+        seen = central.embed(critic, rows)
     for start in range(0, len(rows), BLOCK):
-        part = slice(start, start + BLOCK)
-        picked = rows[part]
-        below = _take(inputs, picked)
-        layers = _forward(weights, biases, below)
-        slopes = layers[-1]
-        judged = actions[picked], log_probs[picked], advantages[part]
-        _policy_slopes(slopes[:-1], _take(masks, picked), judged, clip, entropy_weight, metrics)
-        for i in range(len(picked)):
-            error = slopes[-1, i] - targets[start + i]
-            slopes[-1, i] = 2 * value_weight * error
+        picked = rows[start : start + BLOCK]
+        layers.take(units[0], inputs, picked)
+        layers.take(legal, masks, picked)
+        transpose(odds, legal)
+        layers.forward(weights, transposes, biases, units, features, outputs)
+        if critic is not None:
+            central.forward(critic, seen, start, units[top], outputs[choices])
+
+        judged = picked, actions, log_probs
+        policy_slopes(outputs, odds, judged, advantages[start:], clip, entropy_weight, metrics)
+        for i in range(BLOCK):
+            error = outputs[choices, i] - targets[start + i] if i < len(picked) else ZERO
+            outputs[choices, i] = 2 * value_weight * error
             metrics[1] += error * error
-        for depth in range(len(weights) - 1, 0, -1):
-            _accumulate(slopes, layers[depth - 1].T, of_weights[depth], of_biases[depth])
-            slopes = _through_relu(np.dot(weights[depth].T, slopes), layers[depth - 1])
-        _accumulate(slopes, below, of_weights[0], of_biases[0])
+
+        slopes[top].fill(0)
+        if critic is not None:
+            central.backward(critic, seen, start, (units[top], slopes[top]), outputs[choices], of_critic)
+            outputs[choices].fill(0)
+        _add_row_sums(of_biases[top], outputs)
+        add_product(sums[top], outputs, units[top], BLOCK, False)
+        add_product(slopes[top], outputs, wide[top], len(wide[top]), True)
+        for depth in range(top - 1, -1, -1):
+            layers.through_relu(slopes[depth + 1], units[depth + 1], of_biases[depth])
+            add_product(sums[depth], units[depth], slopes[depth + 1], BLOCK, True)
+            if depth:
+                slopes[depth].fill(0)
+                add_product(slopes[depth], slopes[depth + 1], wide[depth], len(wide[depth]), False)
+    if critic is not None:
+        central.finish(critic, seen, of_critic)
+    layers.add(of_weights[top], sums[top])
+    for depth in range(top):
+        layers.add_transposed(of_weights[depth], sums[depth])
     return metrics
 
 
-@_kernel
-def _take(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    taken = np.empty((len(rows), table.shape[1]), table.dtype)
-    for i in range(len(rows)):
-        source, target = table[rows[i]], taken[i]
-        for k in range(len(target)):
-            target[k] = source[k]
-    return taken
+@kernel
+def _room(
+    weights: Layers, choices: int
+) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The hidden layers' transposed weights, and the arrays that a block goes through."""
+    transposes = [layers.transposed(weights[depth]) for depth in range(len(weights) - 1)]
+    features, outputs = zeros(weights[-1].shape[1], BLOCK), zeros(choices + 1, BLOCK)
+    legal, odds = zeros(BLOCK, padded(choices)), zeros(choices, BLOCK)
+    return transposes, layers.blocks_for(weights), features, outputs, legal, odds
 
 
-@_kernel
-def _forward(weights: Layers, biases: Layers, inputs: np.ndarray) -> list[np.ndarray]:
-    layers = [np.dot(weights[0], inputs.T)]
-    for depth in range(len(weights)):
-        units, last = layers[depth], depth == len(weights) - 1
-        floor = _ILLEGAL if last else _ZERO
-        for k in range(len(units)):
-            bias = biases[depth][k]
-            for i in range(units.shape[1]):
-                units[k, i] = floor if units[k, i] + bias < floor else units[k, i] + bias
-        if not last:
-            layers.append(np.dot(weights[depth + 1], units))
-    return layers
-
-
-@_kernel
-def _odds(logits: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Lower each sample's logits until its best is 0. Returns their exponentials, and the sums of those."""
-    choices, size = logits.shape
-    legal, best = np.empty((choices, size), np.int8), np.full(size, _ILLEGAL)
-    for i in range(size):
-        for k in range(choices):
-            legal[k, i] = masks[i, k]
-    for k in range(choices):
-        for i in range(size):
-            logit = logits[k, i]
-            logits[k, i] = logit = logit if legal[k, i] else _ILLEGAL
-            best[i] = logit if logit > best[i] else best[i]
-    odds, totals = np.empty_like(logits), np.zeros_like(best)
-    for k in range(choices):
-        for i in range(size):
-            logit = logits[k, i] - best[i]
-            logits[k, i] = logit = _LOWEST if logit < _LOWEST else logit
-            odds[k, i] = _ZERO if logit == _LOWEST else _exp(logit)
-            totals[i] += odds[k, i]
-    return odds, totals
-
-
-@_kernel
-def _exp(x: np.float32) -> np.float32:
-    """For -40 <= x <= 0: the series for x / 32, to the 32nd power. The library's is not vectorised."""
-    x, series = x * np.float32(1 / 32), _ONE
-    for term in (1 / 8, 1 / 7, 1 / 6, 1 / 5, 1 / 4, 1 / 3, 1 / 2, 1.0):
-        series = _ONE + series * x * np.float32(term)
-    for _ in range(5):
-        series *= series
-    return series
-
-
-@_kernel
-def _policy_slopes(
-    logits: np.ndarray,
-    masks: np.ndarray,
-    judged: tuple[np.ndarray, np.ndarray, np.ndarray],
-    clip: float,
-    entropy_weight: float,
-    metrics: np.ndarray,
-) -> None:
-    """Replace the logits by the slopes of the clipped objective and the entropy bonus."""
-    (actions, log_probs, advantages), (odds, totals) = judged, _odds(logits, masks)
-    means, pushes, shares = np.zeros_like(totals), np.empty_like(totals), _ONE / totals
-    for k in range(len(odds)):
-        for i in range(len(means)):
-            means[i] += odds[k, i] * shares[i] * logits[k, i]
-    for i in range(len(means)):
-        log_total = np.log(totals[i])
-        log_ratio = min(logits[actions[i], i] - log_total - log_probs[i], np.float32(20))
-        ratio = np.exp(log_ratio)
-        clipped = ratio > 1 + clip if advantages[i] > 0 else ratio < 1 - clip
-        pushes[i] = 0 if clipped else advantages[i] * ratio
-        metrics[0] -= advantages[i] * (min(1 + clip, max(1 - clip, ratio)) if clipped else ratio)
-        metrics[2] += log_total - means[i]
-        metrics[3] += ratio - 1 - log_ratio
-        metrics[4] += abs(ratio - 1) > clip
-    weight = np.float32(entropy_weight)
-    for k in range(len(odds)):
-        for i in range(len(means)):
-            logits[k, i] = odds[k, i] * shares[i] * (pushes[i] + weight * (logits[k, i] - means[i]))
-    for i in range(len(means)):
-        logits[actions[i], i] -= pushes[i]
-
-
-@_kernel
-def _through_relu(slopes: np.ndarray, units: np.ndarray) -> np.ndarray:
-    for k in range(len(units)):
-        for i in range(units.shape[1]):
-            slope = slopes[k, i]
-            slopes[k, i] = slope if units[k, i] > 0 else _ZERO
-    return slopes
-
-
-@_kernel
-def _accumulate(slopes: np.ndarray, inputs: np.ndarray, of_weight: np.ndarray, of_bias: np.ndarray) -> None:
-    """Add a block's part to a layer's gradients. Here `inputs` is (samples, units)."""
-    part = np.dot(slopes, inputs)
-    for k in range(len(part)):
-        total = _ZERO
-        for i in range(slopes.shape[1]):
-            total += slopes[k, i]
-        of_bias[k] += total
-        for j in range(part.shape[1]):
-            of_weight[k, j] += part[k, j]
+@kernel
+def _add_row_sums(sums: np.ndarray, block: np.ndarray) -> None:
+    for k in range(len(sums)):
+        total = ZERO
+        for i in range(BLOCK):
+            total += block[k, i]
+        sums[k] += total

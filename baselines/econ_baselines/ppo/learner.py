@@ -8,6 +8,7 @@ import torch
 
 from econ_baselines.networks.learner import NetworkLearner
 from econ_baselines.networks.trainer import Trainer
+from econ_baselines.ppo._central_critic import compress
 from econ_baselines.ppo.model import make_model
 from econ_baselines.ppo.policy import PPOPolicy
 from econ_baselines.ppo.recipe import PPORecipe
@@ -30,6 +31,11 @@ class PPOTrainer(Trainer):
 class PPOLearner(NetworkLearner):
     recipe: PPORecipe
     _trainer = PPOTrainer
+
+    def __init__(self, recipe: PPORecipe) -> None:
+        super().__init__(recipe)
+        if any(trainer.model.fused for trainer in self.teams.values()):
+            torch.set_num_threads(1)  # its sums depend on the count, and its idle threads spin
 
     def init_from(self, recipe: Any, state: Mapping[str, np.ndarray]) -> None:
         """The other run may be from another economy, and may have shared what this one does not."""
@@ -59,5 +65,5 @@ class PPOLearner(NetworkLearner):
     def _act(self, **more: Any) -> dict[str, Any]:
         if not self.recipe.central_critic:
             return super()._act()
-        state = torch.as_tensor(self.batch.state(), device=self.recipe.device)
-        return super()._act(state=state.abs().log1p_().copysign_(state))  # coins and counts have any size
+        compress((state := self.batch.state()).reshape(-1))
+        return super()._act(state=torch.as_tensor(state, device=self.recipe.device))

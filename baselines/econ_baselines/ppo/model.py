@@ -31,7 +31,7 @@ def make_model(
     model.huber, model.every_step = recipe.loss_type == "huber", role != PLANNER
     model.bfloat16 = _has_bfloat16(device) if recipe.precision == "auto" else recipe.precision == "bfloat16"
     if recipe._may_fuse() and can_fuse(model.policy):
-        model.fused, model.bfloat16 = Fused(model.policy), False
+        model.fused, model.bfloat16 = Fused(model.policy, recipe.threads), False
     if not own.ordered_actions:
         discourage_orders(model.policy, batch.action_names(role))
     return model

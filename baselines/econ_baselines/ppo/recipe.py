@@ -23,7 +23,6 @@ _FUSED_NEEDS = {
     "exploration_type": "categorical",
     "loss_type": "mean squared error",
     "recurrent": False,
-    "central_critic": False,
 }
 
 

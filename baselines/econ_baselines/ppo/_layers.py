@@ -1,0 +1,105 @@
+"""A small ReLU network's passes over a block of samples, which stays in the processor's cache.
+
+Hidden units are (samples, units), padded with zeros. The outputs are (outputs, samples), so that loops over
+actions run along the samples and are vectorised.
+"""
+
+import numpy as np
+
+from econ_baselines.networks.matrices import add_product, kernel, padded, transpose, zeros
+
+BLOCK = 64
+Layers = tuple[np.ndarray, ...]
+ZERO = np.float32(0)
+
+
+@kernel
+def blocks_for(weights: Layers) -> list[np.ndarray]:
+    """Room for the inputs of each layer."""
+    return [zeros(BLOCK, padded(weight.shape[1])) for weight in weights]
+
+
+@kernel
+def transposed(weight: np.ndarray) -> np.ndarray:
+    matrix = zeros(weight.shape[1], padded(len(weight)))
+    transpose(matrix, weight)
+    return matrix
+
+
+@kernel
+def widened(weight: np.ndarray) -> np.ndarray:
+    matrix = zeros(len(weight), padded(weight.shape[1]))
+    add(matrix, weight)
+    return matrix
+
+
+@kernel
+def add(total: np.ndarray, part: np.ndarray) -> None:
+    """Where both have entries."""
+    for row in range(min(len(total), len(part))):
+        for k in range(min(total.shape[1], part.shape[1])):
+            total[row, k] += part[row, k]
+
+
+@kernel
+def add_transposed(total: np.ndarray, part: np.ndarray) -> None:
+    turned = np.empty_like(total)
+    transpose(turned, part)
+    add(total, turned)
+
+
+@kernel
+def take(block: np.ndarray, table: np.ndarray, rows: np.ndarray) -> None:
+    """Fill a block with those rows. The last is repeated if they are too few."""
+    for i in range(len(block)):
+        row = np.uint64(rows[min(i, len(rows) - 1)])
+        for k in range(table.shape[1]):
+            block[i, k] = table[row, k]
+
+
+@kernel
+def linear(units: np.ndarray, inputs: np.ndarray, transposed_weight: np.ndarray, bias: np.ndarray) -> None:
+    for i in range(len(units)):
+        for k in range(units.shape[1]):
+            units[i, k] = bias[k] if k < len(bias) else ZERO
+    add_product(units, inputs, transposed_weight, len(transposed_weight), False)
+
+
+@kernel
+def relu(units: np.ndarray) -> None:
+    """NaN stays, so that it is found."""
+    flat = units.reshape(-1)
+    for k in range(len(flat)):
+        unit = flat[k]
+        flat[k] = ZERO if unit < 0 else unit
+
+
+@kernel
+def through_relu(slopes: np.ndarray, units: np.ndarray, of_bias: np.ndarray) -> None:
+    """Carry slopes back to before the ReLU that gave these units, and add them to its bias's gradient."""
+    for i in range(len(units)):
+        for k in range(len(of_bias)):
+            slope = slopes[i, k]
+            slopes[i, k] = slope = slope if units[i, k] > 0 else ZERO
+            of_bias[k] += slope
+
+
+@kernel
+def forward(
+    weights: Layers,
+    transposes: list[np.ndarray],
+    biases: Layers,
+    units: list[np.ndarray],
+    features: np.ndarray,
+    outputs: np.ndarray,
+) -> None:
+    """From the inputs in `units[0]` to the `outputs`. `features` is room for the last units, transposed."""
+    for depth in range(len(transposes)):
+        linear(units[depth + 1], units[depth], transposes[depth], biases[depth])
+        relu(units[depth + 1])
+    transpose(features, units[-1])
+    bias = biases[-1]
+    for k in range(len(bias)):
+        for i in range(BLOCK):
+            outputs[k, i] = bias[k]
+    add_product(outputs, weights[-1], features, len(features), False)
