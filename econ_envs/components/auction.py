@@ -180,7 +180,10 @@ class Auction(Component):
         book, too_old = self.book, self.clock.time - self.duration
         for queue in range(len(book.first)):
             oldest, posted = book.first[queue], book.posted
+            any_due = False
             for price in range(len(oldest)):
+                any_due |= posted[np.uint32(oldest[price])] <= too_old
+            for price in range(len(oldest) if any_due else 0):
                 while posted[np.uint32(oldest[price])] <= too_old:
                     self._cancel(queue, price, wide(oldest[price]), NONE)
 

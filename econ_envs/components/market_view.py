@@ -75,13 +75,23 @@ class MarketView(State):
     def _write_best(self, queue: int) -> None:
         book, highest = self.book, self.history.shape[1] - 1
         for i in range(len(self.best)):
-            best, mine = -1, 0
-            for rank in range(highest + 1):  # from the worst price to the best
-                price = rank if queue & 1 == BID else highest - rank
-                mine += book.own[i, queue, price]
-                best = price if book.depth[queue, price] > book.own[i, queue, price] else best
-            self.best[i, queue, 0], self.best[i, queue, 1] = best >= 0, max(0, best) / highest
+            mine, lowest, top = _summary(book.own[i, queue], book.depth[queue])
+            best = top if queue & 1 == BID else lowest
+            self.best[i, queue, 0], self.best[i, queue, 1] = top >= 0, max(0, min(best, top)) / highest
             self.mine[i, queue] = mine
+
+
+@rule
+def _summary(own: np.ndarray, total: np.ndarray) -> tuple[np.int32, np.int32, np.int32]:
+    """An agent's orders in a queue, and the lowest and highest price of the others'. With none, that is -1."""
+    own, total, prices = packed(own), packed(total), np.int32(len(total))
+    mine, lowest, top = np.int32(0), prices, np.int32(-1)
+    for price in range(prices):
+        others = total[price] > own[price]
+        mine = np.int32(mine + own[price])
+        lowest = min(lowest, np.int32(price) if others else prices)
+        top = max(top, np.int32(price) if others else np.int32(-1))
+    return mine, lowest, top
 
 
 @rule

@@ -1,6 +1,6 @@
 """The map: what is on each cell, who owns it and who stands there."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -64,12 +64,16 @@ class Grid(Component):
     @rule
     def is_open(self, agent: int, row: int, col: int) -> bool:
         """Whether an agent could step onto a cell: not blocked, not another's, and nobody on it."""
-        if not self.contains(row, col):
-            return False
-        r, c = np.uint64(row), np.uint64(col)  # spared the test for negative indices
+        r, c = self._or_first(row, col)
         owner = self.ids[r, c, OWNER]
-        allowed = (owner == NOBODY) | (owner == agent + FIRST_ID)
+        allowed = self.contains(row, col) & ((owner == NOBODY) | (owner == agent + FIRST_ID))
         return allowed & self.passable[self.kind[r, c]] & (self.ids[r, c, OCCUPANT] == NOBODY)
+
+    @rule
+    def _or_first(self, row: int, col: int) -> tuple[Any, Any]:
+        """Indices that can be read with no branch to mispredict: a cell's, or off the map the first cell's."""
+        inside = self.contains(row, col)
+        return np.uint64(row * inside), np.uint64(col * inside)
 
     @rule
     def cell_of(self, agent: int) -> tuple[int, int]:
