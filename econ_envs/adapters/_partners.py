@@ -41,7 +41,8 @@ class Partners:
     def observe(self) -> None:
         """Read the batch again, after it was changed or restored."""
         self.env._call_the_roll()
-        self.observations, self.infos = self.env._pack(self.env.batch.observe(), self.env._present)
+        self.env.batch.observe()
+        self.observations, self.infos = self.env._pack(self.env._present)
 
     def step(self, given: Mapping[str, Any], is_ours: Callable[[str], bool]) -> list[Results]:
         for agent, action in given.items():

@@ -1,5 +1,7 @@
 """One role's arrays in the shapes that PettingZoo and its users expect."""
 
+from collections.abc import Mapping
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -7,6 +9,25 @@ from gymnasium import spaces
 
 from econ_envs.core.batch import Batch
 from econ_envs.core.economy import economy_of
+
+_INTEGERS = frozenset({int, np.int32, np.int64})
+
+
+class _FirstWorld:
+    """A batch's buffers for its first world. Python reads and writes numbers fastest through memoryviews."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch, engine = batch, batch._engine
+        self.observations = {
+            role: {part: array[0] for part, array in arrays.items()}
+            for role, arrays in batch._observations.items()
+        }
+        self.given = {role: taker.given[0].reshape(-1).data for role, taker in engine.actions.items()}
+        self.rewards = {role: array[0].data for role, array in batch._rewards.items()}
+        self.done, self.active = engine.world.clock.done.data, engine.world.agents.active[0].data
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _FirstWorld, (self.batch,)
 
 
 class RolePacker:
@@ -17,10 +38,13 @@ class RolePacker:
         self.action_space = batch.action_space(role)
         roles = economy_of(batch.settings).roles
         self.has_arrivals = any(each.name == role and each.max_arrivals for each in roles)
+        self._limits = batch._engine.actions[role].sizes[0].tolist()
         self.heads: list[slice] = []
         if isinstance(self.action_space, spaces.MultiDiscrete):
             ends = np.cumsum(self.action_space.nvec).tolist()
             self.heads = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+            self._split = itemgetter(*self.heads)
+        self._nothing = self.nothing()
 
     def observation_space(self) -> spaces.Space[Any]:
         parts = dict(self.parts)
@@ -36,22 +60,45 @@ class RolePacker:
         self, arrays: dict[str, np.ndarray], names: dict[str, int], observations: Any, infos: Any
     ) -> None:
         """Enter copies of the first world's arrays for the agents in these slots."""
-        copies = {part: array[0].copy() for part, array in arrays.items()}
-        masks = copies.pop("action_mask")
+        self._pack({part: array[0] for part, array in arrays.items()}, names, observations, infos)
+
+    def _pack(
+        self, world: dict[str, np.ndarray], names: dict[str, int], observations: Any, infos: Any
+    ) -> None:
+        flats, masks, mode, heads = world["flat"].copy(), world["action_mask"].copy(), self.mode, self.heads
+        if has_maps := "map" in world:
+            maps, ids = world["map"].copy(), world["idx_map"].copy()
         for name, slot in names.items():
-            mask = masks[slot]
-            if self.heads:
-                mask = tuple([mask[head] for head in self.heads])
+            seen, mask = flats[slot], masks[slot]
+            if heads:
+                mask = self._split(mask) if len(heads) > 1 else (mask,)
             infos[name] = {"slot": slot} if self.has_arrivals else {}  # otherwise it is the agent's number
-            if self.mode == "flat":
-                observations[name], infos[name]["action_mask"] = copies["flat"][slot], mask
+            if mode == "flat":
+                observations[name], infos[name]["action_mask"] = seen, mask
                 continue
-            seen = (
-                {part: rows[slot] for part, rows in copies.items()}
-                if self.mode == "structured"
-                else copies["flat"][slot]
-            )
+            if mode == "structured":
+                seen = {"map": maps[slot], "idx_map": ids[slot], "flat": seen} if has_maps else {"flat": seen}
             observations[name] = {"observation": seen, "action_mask": mask}
+
+    def _enter(self, actions: Mapping[str, Any], names: dict[str, int], given: memoryview) -> bool:
+        """Write the actions of the agents in these slots to `given`, if all are plain integers in the space."""
+        limits = self._limits
+        if not self.heads:
+            for name, slot in names.items():
+                if type(action := actions.get(name, 0)) not in _INTEGERS or not 0 <= action < limits[0]:
+                    return False
+                given[slot] = action
+            return True
+        for name, slot in names.items():
+            action, place = actions.get(name, self._nothing), slot * len(limits)
+            action = action.tolist() if type(action) is np.ndarray else action
+            if type(action) is not list or len(action) != len(limits):
+                return False
+            for head, choice in enumerate(action):
+                if type(choice) not in _INTEGERS or not 0 <= choice < limits[head]:
+                    return False
+                given[place + head] = choice
+        return True
 
     def nothing(self) -> Any:
         return [0] * len(self.heads) if self.heads else 0

@@ -10,7 +10,7 @@ from gymnasium import logger, spaces
 from pettingzoo import ParallelEnv
 
 from econ_envs import render
-from econ_envs.adapters.packing import RolePacker
+from econ_envs.adapters.packing import RolePacker, _FirstWorld
 from econ_envs.core.batch import Batch
 from econ_envs.core.delivery import BOUND
 from econ_envs.core.economy import PLANNER, Scenario
@@ -48,6 +48,7 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
             "render_fps": 10,
             "is_parallelizable": True,
         }
+        self._buffers = _FirstWorld(batch)
         self._packers = {role: RolePacker(batch, role) for role in batch.roles}
         self._roles = {f"{role}_{n}": role for role in batch.roles for n in range(batch.most_agents(role))}
         self.possible_agents = list(self._roles)
@@ -59,28 +60,30 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
         """For wrappers. The rules draw from the world's own streams."""
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Results, Results]:
-        observed = self.batch.reset(seed)
+        self.batch.reset(seed)
         if seed is not None or self.np_random is None:
             self.np_random = np.random.default_rng(seed)
         self._call_the_roll()
-        return self._pack(observed, self._present)
+        return self._pack(self._present)
 
     def step(self, actions: Mapping[str, Any]) -> tuple[Results, Results, Results, Results, Results]:
         """An agent that is left out of `actions` does nothing."""
-        before = self._present
-        observed, earned, done = self._step_batch(actions)
+        self._step_batch(actions)
+        buffers, before = self._buffers, self._present
         reported = before
-        if self._occupancy != self._read_occupancy():
+        # A slot stays empty for a step before reuse, so every arrival and departure changes this.
+        if self._occupancy != buffers.active.tobytes():
             self._call_the_roll()
             self._seed_newcomers(before)
             reported = {role: before[role] | self._present[role] for role in before}
-        observations, infos = self._pack(observed, reported)
+        observations, infos = self._pack(reported)
         rewards = {}
         for role, names in reported.items():
-            values = earned[role][0].tolist()
-            rewards.update({name: values[slot] for name, slot in names.items()})
-        terminations, truncations = dict.fromkeys(rewards, False), dict.fromkeys(rewards, False)
-        if done[0]:
+            values = buffers.rewards[role]
+            for name, slot in names.items():
+                rewards[name] = values[slot]
+        truncations = (terminations := dict.fromkeys(rewards, False)).copy()
+        if done := buffers.done[0]:
             (truncations if self.batch.truncated[0] else terminations).update(
                 dict.fromkeys(self.agents, True)
             )
@@ -93,7 +96,7 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
                 info["episode_metrics"] = dict(figures)
         if reported is not before:
             terminations.update(dict.fromkeys(rewards.keys() - self.agents, True))
-        if done[0]:
+        if done:
             self.agents = []
         return observations, rewards, terminations, truncations, infos
 
@@ -160,14 +163,31 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
         observations: Results = {}
         infos: Results = {}
         slots = {name: slot for slot, name in enumerate(names)}
-        self._packers[role].pack(self.batch._observations[role], slots, observations, infos)
+        self._packers[role]._pack(self._buffers.observations[role], slots, observations, infos)
         return observations, infos
 
-    def _step_batch(self, actions: Mapping[str, Any]) -> tuple[Any, Any, np.ndarray]:
-        if not isinstance(actions, Mapping):
+    def _step_batch(self, actions: Mapping[str, Any]) -> None:
+        if not isinstance(actions, (dict, Mapping)):  # the first is the quicker test
             raise TypeError(f"actions must be a dict from agent to action, not a {type(actions).__name__}")
         if not actions.keys() <= self._roles.keys():
             self.role_of(next(agent for agent in actions if agent not in self._roles))
+        if not self._step_plainly(actions):
+            self._step_checking(actions)
+
+    def _step_plainly(self, actions: Mapping[str, Any]) -> bool:
+        """Take the step if all is plainly in order. The batch's checks cost more than its rules do."""
+        batch, buffers = self.batch, self._buffers
+        with batch._engine.one_thread:
+            is_running = self.agents and batch._torn is None and not buffers.done[0]
+            if not is_running or self._occupancy != buffers.active.tobytes():
+                return False
+            for role, names in self._present.items():
+                if not self._packers[role]._enter(actions, names, buffers.given[role]):
+                    return False
+            batch._advance(batch._everywhere)
+        return True
+
+    def _step_checking(self, actions: Mapping[str, Any]) -> None:
         arrays = {}
         for role, names in self._present.items():
             row = [self._packers[role].nothing()] * self.batch.n_slots(role)
@@ -176,18 +196,19 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
                     row[slot] = action
             arrays[role] = [row]
         try:
-            return self.batch.step(arrays)
+            self.batch.step(arrays)
+            return
         except (ValueError, TypeError) as error:  # the batch speaks of slots: look for the agent to name
             problem = error
         for agent in self.agents:
             self.check_action(agent, actions.get(agent))
         raise problem
 
-    def _pack(self, observed: Any, agents: dict[str, dict[str, int]]) -> tuple[Results, Results]:
+    def _pack(self, agents: dict[str, dict[str, int]]) -> tuple[Results, Results]:
         observations: Results = {}
         infos: Results = {}
         for role, names in agents.items():
-            self._packers[role].pack(observed[role], names, observations, infos)
+            self._packers[role]._pack(self._buffers.observations[role], names, observations, infos)
         if self.render_mode == "human":
             self.render()
         return observations, infos
@@ -197,7 +218,7 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
         for name, slot in self.world.agents.items():
             self._present[self._roles[name]][name] = slot - self.batch.slots[self._roles[name]].start
         self.agents = [name for names in self._present.values() for name in names]
-        self._occupancy = self._read_occupancy()
+        self._occupancy = self._buffers.active.tobytes()
 
     def _seed_newcomers(self, before: dict[str, dict[str, int]]) -> None:
         """Nobody could seed their action spaces at the reset, so the episode's seed does."""
@@ -205,10 +226,6 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
         for agent in self.agents:
             if agent not in before[self._roles[agent]]:
                 self.action_space(agent).seed(int(self.np_random.integers(2**63)))
-
-    def _read_occupancy(self) -> bytes:
-        """A slot stays empty for a step before reuse, so every arrival and departure changes this."""
-        return self.batch._world.agents.active.tobytes()
 
     def _spaces_of(self, agent: str) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
         """Each agent has its own, so that they are seeded apart."""

@@ -127,9 +127,7 @@ class Batch:
             raise ValueError("every episode has ended: call reset() before step()")
         self._take(actions)
         engine.begin_step(finished)
-        step, self._torn = engine.step, ~done if finished else self._everywhere
-        step(self._torn)
-        self._torn = None
+        self._advance(~done if finished else self._everywhere)
         return self._observed(), dict(self._rewards), engine.end_step()
 
     @_in_one_thread
@@ -330,6 +328,12 @@ class Batch:
             else:
                 taker.take(actions[role])
             backend.send(taker.given)
+
+    def _advance(self, worlds: np.ndarray) -> None:
+        """Step these worlds, with actions that are staged and valid."""
+        step, self._torn = self._engine.step, worlds
+        step(worlds)
+        self._torn = None
 
     def _observed(self) -> Observations:
         return {role: dict(arrays) for role, arrays in self._observations.items()}

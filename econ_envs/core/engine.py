@@ -222,7 +222,7 @@ class _OneThread:
         self._lock = RLock()
 
     def __enter__(self) -> None:
-        if not self._lock.acquire(blocking=False):
+        if not self._lock.acquire(False):
             raise RuntimeError(
                 "another thread is using this batch or env. Give each thread its own, or take turns under a "
                 "lock; to step one batch on several cores, pass `threads` to make_batch"
