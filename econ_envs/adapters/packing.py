@@ -81,7 +81,7 @@ class RolePacker:
             observations[name] = {"observation": seen, "action_mask": mask}
 
     def _enter(self, actions: Mapping[str, Any], names: dict[str, int], given: memoryview) -> bool:
-        """Write the actions of the agents in these slots to `given`, if all are plain integers in the space."""
+        """Write the actions of the agents in these slots to `given`, if all are integers in the space."""
         limits = self._limits
         if not self.heads:
             for name, slot in names.items():

@@ -75,7 +75,9 @@ def specialize(state: State, compiled: Any, owner: Callable[[np.ndarray], np.nda
 
 def _loop(state: State, owner: Callable[[np.ndarray], np.ndarray]) -> str:
     arrays: dict[int, str] = {}  # their names, by address
-    constants, find_arrays, fill_table = [], [], []
+    constants: list[str] = []
+    find_arrays: list[str] = []
+    fill_table: list[str] = []
     for k, entry in enumerate(entries := list(entries_of(state))):
         own_word = f"%own.{k} = getelementptr i64, ptr %own, i64 {k}"
         if isinstance(entry, int):

@@ -98,7 +98,8 @@ def entries_of(state: State) -> Iterator[np.ndarray | int | float]:
         if isinstance(value, State):
             yield from entries_of(value)
         elif isinstance(value, np.ndarray):
-            yield from (value, value.strides[0], *value.shape[1:], *value.strides[1:])
+            yield value
+            yield from (value.strides[0], *value.shape[1:], *value.strides[1:])
         else:
             yield float(value) if _is_real(value) else int(value)
 

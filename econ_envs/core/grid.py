@@ -71,7 +71,7 @@ class Grid(Component):
 
     @rule
     def _or_first(self, row: int, col: int) -> tuple[Any, Any]:
-        """Indices that can be read with no branch to mispredict: a cell's, or off the map the first cell's."""
+        """A cell's indices or, off the map, the first cell's. They are read with no branch to mispredict."""
         inside = self.contains(row, col)
         return np.uint64(row * inside), np.uint64(col * inside)
 

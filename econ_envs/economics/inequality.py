@@ -30,7 +30,9 @@ def gini_of_sorted(wealth: np.ndarray, count: int) -> float:
         spread += (2 * i - count + 1) * wealth[i]
     if not math.isfinite(total):
         return math.nan
-    if total <= 0 or count < 2:
+    if count < 2:
+        return 0.0
+    if total <= 0:
         return 1.0 if spread > ROUNDING * count * (1 - total) else 0.0
     return min(1.0, max(0.0, spread / ((count - 1) * total)))
 

@@ -1,4 +1,4 @@
-"""Maps drawn anew for each episode: seeds fall where a good has affinity, and grow into clumps."""
+"""Maps drawn anew for each episode, which differ in where each good has affinity."""
 
 from math import ceil
 from typing import Literal, Self
@@ -6,10 +6,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from econ_envs.layouts._clumps import ATTEMPTS, GROWING_ROUNDS, SEEDING_ROUNDS, TOLERANCE, scatter  # noqa: F401
 from econ_envs.layouts.base import LAND, MAX_SIDE, STONE, WATER, WOOD, Layout
-
-ATTEMPTS, SEEDING_ROUNDS, GROWING_ROUNDS = 100, 200, 20_000
-TOLERANCE = 1.4  # a map is accepted when both goods' shares are within this factor of their coverage
 
 
 class _GeneratedLayout(Layout):
@@ -36,21 +34,15 @@ class _GeneratedLayout(Layout):
         return np.full((self.height, self.width), LAND)
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
-        targets = np.array([self._share(self.wood_coverage), self._share(self.stone_coverage)]) * (
-            1 + self.checkered
+        wood, stone = (
+            self._share(each) * (1 + self.checkered) for each in (self.wood_coverage, self.stone_coverage)
         )
-        wood_affinity, stone_affinity = self._affinities(rng, *targets)
-        for _ in range(ATTEMPTS):
-            wood = _scatter(
-                rng, wood_affinity, targets[0], self.wood_clumpiness, np.ones(wood_affinity.shape, bool)
-            )
-            stone = _scatter(rng, stone_affinity, targets[1], self.stone_clumpiness, ~wood)
-            ratios = np.array([wood.mean(), stone.mean()]) / targets
-            if ((ratios >= 1 / TOLERANCE) & (ratios <= TOLERANCE)).all():
-                break
-        keep = self._fertile() & (np.indices(wood.shape).sum(axis=0) % 2 == 1 if self.checkered else True)
+        clumpiness = float(self.wood_clumpiness), float(self.stone_clumpiness)
+        goods = scatter(rng, self._affinities(rng, wood, stone), (wood, stone), clumpiness) * self._fertile()
+        if self.checkered:
+            goods[::2, ::2] = goods[1::2, 1::2] = 0
         cells = self.terrain()
-        cells[wood & keep], cells[stone & keep] = WOOD, STONE
+        cells[goods == 1], cells[goods == 2] = WOOD, STONE
         return cells
 
     def _affinities(
@@ -155,23 +147,3 @@ class MultiZoneLayout(_GeneratedLayout):
 def _wall(length: int) -> np.ndarray:
     along = (np.arange(length) + 0.5) / length
     return ~(((along >= 0.2) & (along <= 0.35)) | ((along >= 0.65) & (along <= 0.8)))
-
-
-def _scatter(
-    rng: np.random.Generator, affinity: np.ndarray, coverage: float, clumpiness: float, free: np.ndarray
-) -> np.ndarray:
-    from scipy.ndimage import convolve  # slow to import, and only generated maps need it
-
-    seeded = 1 - min(clumpiness, 0.99)
-    numbers, threshold = rng.random(affinity.shape), 0.1 * seeded * affinity * free
-    for _ in range(SEEDING_ROUNDS):
-        taken = numbers < threshold
-        if taken.mean() >= seeded * coverage:
-            break
-        numbers *= 0.9
-    for _ in range(GROWING_ROUNDS):
-        if taken.mean() >= coverage or (taken == free).all():
-            break
-        field = taken - 0.25 + rng.normal(0, 0.2, taken.shape)
-        taken |= free & (convolve(field, rng.integers(0, 2, (7, 7)), mode="constant") > 0)
-    return taken

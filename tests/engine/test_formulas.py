@@ -60,6 +60,11 @@ def test_gini(case):
     assert economics.gini(np.array(case["coin"], float)) == close(case["gini"])
 
 
+@pytest.mark.parametrize("wealth", [-3, 0, 0.5, 11.78])
+def test_one_agent_alone_is_equal(wealth):
+    assert economics.gini(np.array([wealth], float)) == 0
+
+
 @cases("isoelastic_utility")
 def test_isoelastic_utility(case):
     arguments = case["coin"], case["labor"], case["eta"], case["labor_coefficient"]

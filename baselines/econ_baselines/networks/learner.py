@@ -21,7 +21,7 @@ class NetworkLearner(BatchLearner):
     _trainer: type[Trainer]
 
     def __init__(self, recipe: NetworkRecipe) -> None:
-        torch.set_num_threads(recipe.threads)
+        torch.set_num_threads(1)  # for the first weights, as its sums depend on the count
         if recipe.device == "cuda" and not torch.cuda.is_available():
             raise ValueError('device="cuda" needs a GPU that torch can use, and torch finds none')
         self.budget = plan(recipe, recipe.example())
@@ -31,6 +31,8 @@ class NetworkLearner(BatchLearner):
             name: self._make_trainer(role, None if recipe.share_policy else slots.start)
             for name, (role, slots) in agent_groups(self.batch, self.roles, recipe.share_policy).items()
         }
+        if not any(getattr(trainer.model, "fused", None) for trainer in self.teams.values()):
+            torch.set_num_threads(recipe.threads)
 
     @property
     def finished(self) -> bool:

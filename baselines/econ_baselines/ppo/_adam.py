@@ -23,12 +23,13 @@ class FlatAdam:
             np.zeros_like(self.values),
             np.zeros((2, len(self.values)), np.float32),
         )
-        self._steps, self._state = torch.zeros(len(parameters)), None
+        self._steps = torch.zeros(len(parameters))
+        self._state: object = None
         for parameter in parameters:
             parameter.data, parameter.grad = (self._view(a, parameter) for a in (self.values, self._gradient))
 
     def part(self, flat: np.ndarray, parameters: list[Tensor]) -> np.ndarray:
-        """Of an array like `values`: the entries of neighbouring parameters, joined along their first axis."""
+        """Of an array like `values`: the entries of neighbouring parameters, joined row by row."""
         start, size = self._starts[parameters[0]], sum(parameter.numel() for parameter in parameters)
         return flat[start : start + size].reshape(-1, *parameters[0].shape[1:])
 

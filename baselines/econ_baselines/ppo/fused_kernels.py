@@ -57,7 +57,7 @@ def deciding(masks: np.ndarray) -> np.ndarray:
         for k in range(masks.shape[1]):
             legal = np.int32(legal + masks[row, k])
         rows[count] = row
-        count += legal > 1
+        count += int(legal > 1)
     return rows[:count]
 
 

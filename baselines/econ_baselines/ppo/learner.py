@@ -32,11 +32,6 @@ class PPOLearner(NetworkLearner):
     recipe: PPORecipe
     _trainer = PPOTrainer
 
-    def __init__(self, recipe: PPORecipe) -> None:
-        super().__init__(recipe)
-        if any(trainer.model.fused for trainer in self.teams.values()):
-            torch.set_num_threads(1)  # its sums depend on the count, and its idle threads spin
-
     def init_from(self, recipe: Any, state: Mapping[str, np.ndarray]) -> None:
         """The other run may be from another economy, and may have shared what this one does not."""
         parent = recipe.make_policy(state)
