@@ -18,19 +18,23 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from econ_envs.compiler.fingerprint import Reach, digest, fingerprint, is_foreign, templates_of
+from econ_envs.compiler.inlining import INLINED
 
 _SEAL_BYTES = 16
 
 
-def cached_jit(function: Callable[..., Any], *, methods: Sequence[Any] = (), **options: Any) -> Any:
+def cached_jit(
+    function: Callable[..., Any], *, methods: Sequence[Any] = (), inlined: bool = False, **options: Any
+) -> Any:
     """`numba.njit(cache=True)`, but it compiles again if anything that the function reaches has changed.
 
     So it does if a cached file is damaged, or there is nowhere to keep one. Numba tries `NUMBA_CACHE_DIR`,
     then the source's `__pycache__`, then the user's cache folder. `methods` are those that the
-    function can call on its arguments.
+    function can call on its arguments. An `inlined` function compiles sooner, as a mere part of its
+    compiled callers, and Python must not call it.
     """
-    compiled = numba.njit(**options)(function)
-    compiled._cache = _Cache(function, methods, options)
+    compiled = numba.njit(**options, **INLINED if inlined else {})(function)
+    compiled._cache = _CallersCache() if inlined else _Cache(function, methods, options)
     return compiled
 
 
@@ -110,13 +114,17 @@ class _Cache(NullCache):
         return digest(str(signature), codegen.magic_tuple(), self._options), fingerprint(self._function)
 
 
+class _CallersCache(NullCache):
+    """An inlined function is stored within its callers."""
+
+
 def _forget_callees(*functions: Callable[..., Any]) -> None:
     """Numba keeps the callees that it has compiled, with the constants that they read at the time."""
     for callee in filter(is_foreign, Reach(*functions).functions):
         if not isinstance(callee, Dispatcher):
             for template in templates_of(callee):
                 getattr(template, "_impl_cache", {}).clear()
-        elif not isinstance(callee._cache, _Cache):
+        elif not isinstance(callee._cache, _Cache | _CallersCache):
             callee.recompile()
 
 

@@ -1,4 +1,4 @@
-"""How Numba compiles a rule that another calls. It is only ever inlined, so it needs no machine code."""
+"""How Numba compiles a function that only compiled code calls. It needs no machine code of its own."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 
-class Callee(Compiler):
+class _Callee(Compiler):
     def __init__(self, typing: Any, target: Any, library: Any, args: Any, *rest: Any) -> None:
         is_method = bool(args) and hasattr(args[0], "all_rules")
         library = (_MethodLibrary if is_method else _FunctionLibrary)(target.codegen(), "callee")
@@ -30,3 +30,7 @@ class _FunctionLibrary(JITCodeLibrary):
 class _MethodLibrary(_FunctionLibrary):
     def _optimize_final_module(self) -> None:
         """Its caller does."""
+
+
+INLINED = {"pipeline_class": _Callee, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+"""Options for `njit`."""

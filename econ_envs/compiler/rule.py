@@ -8,7 +8,7 @@ from numba.core.targetconfig import ConfigStack
 from numba.extending import overload
 
 from econ_envs.compiler.fingerprint import digest, fingerprint
-from econ_envs.compiler.inlining import Callee
+from econ_envs.compiler.inlining import INLINED
 
 __all__ = ["OPTIONS", "Function", "digest", "fingerprint", "is_rule", "rule", "wide"]
 
@@ -39,7 +39,7 @@ def is_rule(value: object) -> bool:
 
 def _register(function: Callable[..., Any], **checks: bool) -> None:
     """Numba does not pass `boundscheck` on to callees, so a rule has one form for each kind of caller."""
-    options = {"forceinline": True, "no_cfunc_wrapper": True, "pipeline_class": Callee, **OPTIONS, **checks}
+    options = {"forceinline": True, **INLINED, **OPTIONS, **checks}
 
     @overload(function, jit_options=options, strict=False)
     def for_like_callers(*args: Any, **kwargs: Any) -> Any:

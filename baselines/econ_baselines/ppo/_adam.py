@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from econ_baselines.networks.matrices import kernel
+from econ_baselines.ppo._matrices import kernel
 
 _MOMENTS = "exp_avg", "exp_avg_sq"
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from econ_baselines.networks.matrices import kernel
 from econ_baselines.ppo._layers import BLOCK, ZERO
+from econ_baselines.ppo._matrices import helper
 
 _ONE, _ILLEGAL = np.float32(1), np.float32(-1e30)
 _LOWEST = np.float32(-40)  # a logit so far below the best that its action never happens
 
 
-@kernel
+@helper
 def exponentiate(logits: np.ndarray, odds: np.ndarray) -> np.ndarray:
     """Lower each sample's logits until its best is 0. `odds` holds the masks, and gets the exponentials.
 
@@ -31,7 +31,7 @@ def exponentiate(logits: np.ndarray, odds: np.ndarray) -> np.ndarray:
     return totals
 
 
-@kernel
+@helper
 def _exp(x: np.float32) -> np.float32:
     """For -40 <= x <= 0: a power of 2, times the series for the rest. The library's is not vectorised."""
     power = np.floor(x * np.float32(1 / np.log(2)) + np.float32(0.5))
@@ -41,7 +41,7 @@ def _exp(x: np.float32) -> np.float32:
     return series * np.int32((np.int32(power) + 127) << 23).view(np.float32)
 
 
-@kernel
+@helper
 def draw(odds: np.ndarray, totals: np.ndarray, luck: np.ndarray) -> np.ndarray:
     """Each sample's action, for its `luck` in [0, 1)."""
     actions, rest = np.zeros(BLOCK, np.int32), np.zeros(BLOCK, np.float32)
@@ -55,7 +55,7 @@ def draw(odds: np.ndarray, totals: np.ndarray, luck: np.ndarray) -> np.ndarray:
     return actions
 
 
-@kernel
+@helper
 def policy_slopes(
     logits: np.ndarray,
     odds: np.ndarray,

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from econ_baselines.networks.matrices import add_product, kernel, padded, zeros
 from econ_baselines.ppo import _layers as layers
 from econ_baselines.ppo._layers import BLOCK, ZERO, Layers
+from econ_baselines.ppo._matrices import add_product, helper, kernel, padded, zeros
 
 _STATE, _NORM, _FEATURES, _VALUE = range(4)  # the order of the weights and biases
 _EPSILON = 1e-5  # torch's, in LayerNorm
@@ -39,7 +39,7 @@ class _Embedding(NamedTuple):
     unit_slopes: np.ndarray
 
 
-@kernel
+@helper
 def embed(critic: Critic, rows: np.ndarray) -> _Embedding:
     places, worlds, count = np.empty_like(rows), np.empty_like(rows), 0
     for i, row in enumerate(rows):
@@ -65,7 +65,7 @@ def embed(critic: Critic, rows: np.ndarray) -> _Embedding:
     return _Embedding(places, states, normed, spreads, zeros(count, padded(width)), from_features, *blocks)
 
 
-@kernel
+@helper
 def forward(critic: Critic, seen: _Embedding, start: int, features: np.ndarray, values: np.ndarray) -> None:
     """The values of the block that begins with the sample `start`."""
     gain, shift, head, units = critic.weights[_NORM], critic.biases[_NORM], critic.weights[_VALUE], seen.units
@@ -79,7 +79,7 @@ def forward(critic: Critic, seen: _Embedding, start: int, features: np.ndarray, 
         values[i] = value
 
 
-@kernel
+@helper
 def backward(
     critic: Critic,
     seen: _Embedding,
@@ -104,7 +104,7 @@ def backward(
             seen.slopes[world, k] += slopes[i, k]
 
 
-@kernel
+@helper
 def finish(critic: Critic, seen: _Embedding, gradients: tuple[Layers, Layers]) -> None:
     """Carry the slopes that the blocks have left back to the state."""
     (of_weights, of_biases), gain, slopes, normed = gradients, critic.weights[_NORM], seen.slopes, seen.normed

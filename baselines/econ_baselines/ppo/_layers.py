@@ -6,14 +6,14 @@ actions run along the samples and are vectorised.
 
 import numpy as np
 
-from econ_baselines.networks.matrices import add_product, kernel, padded, transpose, zeros
+from econ_baselines.ppo._matrices import add_product, helper, kernel, padded, transpose, zeros
 
 BLOCK = 64
 Layers = tuple[np.ndarray, ...]
 ZERO = np.float32(0)
 
 
-@kernel
+@helper
 def blocks_for(weights: Layers) -> list[np.ndarray]:
     """Room for the inputs of each layer."""
     return [zeros(BLOCK, padded(weight.shape[1])) for weight in weights]
@@ -26,14 +26,14 @@ def transposed(weight: np.ndarray) -> np.ndarray:
     return matrix
 
 
-@kernel
+@helper
 def widened(weight: np.ndarray) -> np.ndarray:
     matrix = zeros(len(weight), padded(weight.shape[1]))
     add(matrix, weight)
     return matrix
 
 
-@kernel
+@helper
 def add(total: np.ndarray, part: np.ndarray) -> None:
     """Where both have entries."""
     for row in range(min(len(total), len(part))):
@@ -41,14 +41,14 @@ def add(total: np.ndarray, part: np.ndarray) -> None:
             total[row, k] += part[row, k]
 
 
-@kernel
+@helper
 def add_transposed(total: np.ndarray, part: np.ndarray) -> None:
     turned = np.empty_like(total)
     transpose(turned, part)
     add(total, turned)
 
 
-@kernel
+@helper
 def take(block: np.ndarray, table: np.ndarray, rows: np.ndarray) -> None:
     """Fill a block with those rows. The last is repeated if they are too few."""
     for i in range(len(block)):
@@ -57,7 +57,7 @@ def take(block: np.ndarray, table: np.ndarray, rows: np.ndarray) -> None:
             block[i, k] = table[row, k]
 
 
-@kernel
+@helper
 def linear(units: np.ndarray, inputs: np.ndarray, transposed_weight: np.ndarray, bias: np.ndarray) -> None:
     for i in range(len(units)):
         for k in range(units.shape[1]):
@@ -65,7 +65,7 @@ def linear(units: np.ndarray, inputs: np.ndarray, transposed_weight: np.ndarray,
     add_product(units, inputs, transposed_weight, len(transposed_weight), False)
 
 
-@kernel
+@helper
 def relu(units: np.ndarray) -> None:
     """NaN stays, so that it is found."""
     flat = units.reshape(-1)
@@ -74,7 +74,7 @@ def relu(units: np.ndarray) -> None:
         flat[k] = ZERO if unit < 0 else unit
 
 
-@kernel
+@helper
 def through_relu(slopes: np.ndarray, units: np.ndarray, of_bias: np.ndarray) -> None:
     """Carry slopes back to before the ReLU that gave these units, and add them to its bias's gradient."""
     for i in range(len(units)):
@@ -84,7 +84,7 @@ def through_relu(slopes: np.ndarray, units: np.ndarray, of_bias: np.ndarray) -> 
             of_bias[k] += slope
 
 
-@kernel
+@helper
 def forward(
     weights: Layers,
     transposes: list[np.ndarray],

@@ -6,11 +6,11 @@ do not depend on its place among the others.
 
 import numpy as np
 
-from econ_baselines.networks.matrices import add_product, kernel, padded, transpose, zeros
 from econ_baselines.ppo import _central_critic as central
 from econ_baselines.ppo import _layers as layers
 from econ_baselines.ppo._categorical import draw, exponentiate, policy_slopes
 from econ_baselines.ppo._layers import BLOCK, ZERO, Layers
+from econ_baselines.ppo._matrices import add_product, helper, kernel, padded, transpose, zeros
 
 
 @kernel
@@ -150,7 +150,7 @@ def backward(
     return metrics
 
 
-@kernel
+@helper
 def _room(
     weights: Layers, choices: int
 ) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -161,7 +161,7 @@ def _room(
     return transposes, layers.blocks_for(weights), features, outputs, legal, odds
 
 
-@kernel
+@helper
 def _add_row_sums(sums: np.ndarray, block: np.ndarray) -> None:
     for k in range(len(sums)):
         total = ZERO

@@ -17,6 +17,7 @@ from numba.extending import intrinsic
 from econ_envs.compiler.cache import cached_jit
 
 kernel = partial(cached_jit, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+helper = partial(kernel, inlined=True)
 
 # The part of a product that stays in registers, and the terms of its sums that stay in the cache.
 _ROWS, _NARROW, _TERMS = 4, 16, 96
@@ -25,7 +26,7 @@ _SQUARE = 8  # the side of what is transposed in registers
 _FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
 
 
-@kernel
+@helper
 def zeros(rows: int, columns: int) -> np.ndarray:
     """A matrix that starts on a cache line."""
     memory = np.zeros(rows * columns + 16, np.float32)
@@ -33,13 +34,13 @@ def zeros(rows: int, columns: int) -> np.ndarray:
     return memory[start : start + rows * columns].reshape(rows, columns)
 
 
-@kernel
+@helper
 def padded(columns: int) -> int:
     """The next width at which products are fast."""
     return -(-columns // _NARROW) * _NARROW
 
 
-@kernel
+@helper
 def add_product(out: np.ndarray, left: np.ndarray, right: np.ndarray, terms: int, flip: bool) -> None:
     """Add to `out` the product of `left`, or of its transpose if `flip`, and `right`'s first `terms` rows."""
     rows, columns = min(len(out), left.shape[1] if flip else len(left)), out.shape[1]
@@ -63,7 +64,7 @@ def add_product(out: np.ndarray, left: np.ndarray, right: np.ndarray, terms: int
             column += width
 
 
-@kernel
+@helper
 def transpose(out: np.ndarray, source: np.ndarray) -> None:
     """Write as much of the transpose as fits."""
     rows, columns = min(len(source), out.shape[1]), min(source.shape[1], len(out))
