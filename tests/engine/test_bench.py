@@ -37,3 +37,12 @@ def test_list_names_scenarios_and_recipes(capsys):
         main(["list", "--json"])
     names = json.loads(capsys.readouterr().out)
     assert "gather_trade_build_v0" in names["scenarios"] and "ppo" in names["recipes"]
+
+
+@pytest.mark.slow
+def test_bench_reports_evolution_and_the_waits(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["bench", "--json", "--seconds", "0", "--only", "evolution", "--only", "startup"])
+    figures = json.loads(capsys.readouterr().out)
+    assert figures["evolution"].keys() == {"synchronous", "asynchronous", "limit", "ratio", "dropped"}
+    assert {"help_seconds", "first_evaluate_seconds", "later_evaluate_seconds"} <= figures["startup"].keys()

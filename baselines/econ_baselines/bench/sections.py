@@ -137,16 +137,28 @@ def training(options: Options) -> Figures:
     return training_speed(options.seconds)
 
 
+def evolution(options: Options) -> Figures:
+    """Updates a second of evolution strategies, at es_planner's batch size, with 1 of 4 evaluators slow."""
+    from econ_baselines.bench.evolution import DEFAULT_BATCH, evolution_speed
+
+    return evolution_speed([DEFAULT_BATCH], options.seconds)[DEFAULT_BATCH]
+
+
 def startup(options: Options) -> Figures:
-    """Seconds from starting Python to the end of the first step."""
-    figures = {}
+    """Seconds from starting Python to the first step, and of `econ --help` and `econ evaluate`."""
+
+    def seconds(compiled: str, *arguments: str) -> float:
+        start, variables = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": compiled}
+        subprocess.run([sys.executable, *arguments], env=variables, stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - start
+
+    econ = "-m", "econ_baselines.cli"
     with TemporaryDirectory() as compiled:
-        for name in ("cold_seconds", "cached_seconds"):
-            start = time.perf_counter()
-            subprocess.run(
-                [sys.executable, "-c", FIRST_STEP], env=os.environ | {"NUMBA_CACHE_DIR": compiled}, check=True
-            )
-            figures[name] = time.perf_counter() - start
+        figures = {name: seconds(compiled, "-c", FIRST_STEP) for name in ("cold_seconds", "cached_seconds")}
+    with TemporaryDirectory() as compiled:
+        figures["help_seconds"] = seconds(compiled, *econ, "--help")
+        for name in ("first_evaluate_seconds", "later_evaluate_seconds"):
+            figures[name] = seconds(compiled, *econ, "evaluate", "pretrained:free_market")
     return figures
 
 
@@ -164,7 +176,7 @@ def cuda(options: Options) -> Figures:
 
 SECTIONS: dict[str, Callable[[Options], Figures]] = {
     section.__name__: section
-    for section in (speed, large_batch, threads, population, scenarios, training, startup, cuda)
+    for section in (speed, large_batch, threads, population, scenarios, training, evolution, startup, cuda)
 }
 
 

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from econ_baselines.es.evaluators import MAX_PROCESSES
+from econ_baselines.es.store import MAX_TO_KEEP
 from econ_baselines.es.strategy import StrategySettings
 from econ_baselines.optimizer import Schedule
 from econ_baselines.recipes.recipe import Recipe
@@ -29,13 +30,15 @@ class ESPlannerRecipe(StrategySettings, Recipe):
     """Episodes in one evaluation. They are all alike."""
     evaluators: int = Field(default=2, ge=0, le=MAX_PROCESSES)
     """Local processes, unless there is a cluster. With 0, the learner's own process evaluates."""
-    batch_size: int = Field(default=32, ge=1, le=2**16)
+    batch_size: int = Field(default=8, ge=1, le=2**16)
     """Results for one update. Each is a mirrored pair of samples."""
+    max_to_keep: int = Field(default=40, ge=1, le=MAX_TO_KEEP)
+    """Versions in the model store. A result from an older one is dropped."""
     num_episodes_between_training: int | None = Field(default=None, ge=1, le=2**17)
     """The fewest episodes for one update, if that is more than `batch_size` pairs."""
     sigma: float = Field(default=0.2, gt=0, le=1)
     """The standard deviation of the noise on each rate, at the start."""
-    lr: float = Field(default=0.03, gt=0, le=1)
+    lr: float = Field(default=0.015, gt=0, le=1)
     """The step size at the start."""
     schedule: Schedule = "linear"
     """How `sigma` and `lr` fall together over the run."""
