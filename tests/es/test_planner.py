@@ -22,8 +22,7 @@ def lines(run, kind):
 @pytest.mark.slow
 @pytest.mark.parametrize("welfare", ["inverse_income_utility", "equality_times_productivity"])
 def test_it_closes_most_of_the_gap(tmp_path, welfare):
-    settings = {"n_workers": 20, "welfare.function": welfare, "evaluators": 0, "total_steps": 8_000}
-    train("es_planner", tmp_path, settings=settings | {"evaluations": 1})
+    train("es_planner", tmp_path, settings={"welfare.function": welfare, "evaluators": 0, "evaluations": 1})
     assert lines(tmp_path, "evaluation")[-1]["gap_closed"] > 0.9
 
 
