@@ -175,10 +175,12 @@ import sys
 from econ_envs.compiler.cache import cached_jit
 from econ_envs.economics.utility import isoelastic
 
-def hashed():
-    return hash("needs a symbol that Numba adds late")
+def foreign(coin, eta):
+    return coin * eta
 
-print(cached_jit(isoelastic)(4.0, 0.5), "numba.np.linalg" in sys.modules, cached_jit(hashed)() != -1)
+for function in isoelastic, foreign:
+    cached_jit(function)(4.0, 0.5)
+    print("numba.np.linalg" in sys.modules)
 """
 
 
@@ -188,4 +190,4 @@ def test_only_foreign_code_makes_a_cached_start_load_all_of_numba(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     for loads_all in "True", "False":
         run = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True)
-        assert run.stdout.split()[1:] == [loads_all, "True"], run.stderr
+        assert run.stdout.split() == [loads_all, "True"], run.stderr
