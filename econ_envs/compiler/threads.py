@@ -15,7 +15,9 @@ def share(work: Callable[[int, int], None], count: int, threads: int, pieces: in
     Each thread has its own stretch, in `pieces`. One that is done takes pieces from the far end of the
     others', so a slow core, or one that wakes late, holds nobody up.
     """
-    threads = min(threads, count)
+    if (threads := min(threads, count)) == 1:
+        work(0, count)
+        return
     pieces = min(pieces, count // threads)
     spans = list(pairwise(count * k // (threads * pieces) for k in range(threads * pieces + 1)))
     queues = [deque(spans[first : first + pieces]) for first in range(0, len(spans), pieces)]

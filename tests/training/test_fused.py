@@ -43,8 +43,8 @@ def model(request):
 def test_gradients_and_figures_are_those_of_autograd(model):
     rows, advantages, returns = model.rollout_buffer.estimate()
     weights = list(model.policy.parameters())
-    figures = model._backward(rows, advantages, returns)
-    fused, model.fused = [weight.grad.clone() for weight in weights], None
+    figures = model._backward_fused(rows.numpy(), advantages.numpy(), returns.numpy())
+    fused = [weight.grad.clone() for weight in weights]
     expected = model._backward(rows, advantages, returns)
     assert 0 < expected[-1] < 1
     np.testing.assert_allclose(figures, expected.detach(), rtol=1e-3, atol=1e-5)

@@ -43,26 +43,24 @@ class DecisionBuffer(RolloutBuffer):
         """Open a sample for each of `rows`, closing the one before. `samples` has all rows, and a "value"."""
         samples = dict(samples)
         central = {name: samples.pop(name) for name in ("state", "world") if name in samples}
-        columns = self.open(rows.cpu().numpy(), samples, **central)
+        new = self.open(rows.cpu().numpy(), samples, **central)
         for name, values in samples.items():
-            torch.index_select(values, 0, rows, out=columns[name])
+            torch.index_select(values, 0, rows, out=self._columns[name][new])
 
     def open(
         self, rows: np.ndarray, like: Mapping[str, Any], state: Tensor | None = None, world: Any = None
-    ) -> dict[str, Tensor]:
-        """As `record`, but it returns the new samples' part of the columns, for the caller to fill."""
+    ) -> slice:
+        """As `record`, but it returns the new samples' part of the `columns`, for the caller to fill."""
         new = slice(self.pos, self.pos + len(rows))
         if new.stop > len(self._next):
             capacity = max(2 * new.stop, (self.buffer_size + 1) * self.n_envs)
             self._grow(capacity, {**like} if state is None else {**like, "world": world})
         _link(self._open, self._next, self._reward, rows, self.pos)
-        self.pos = new.stop
-        columns = {name: column[new] for name, column in self._columns.items()}
         if state is not None:
-            columns["world"][:] = world[rows] + self._n_states
+            self._columns["world"][new] = world[rows] + self._n_states
             self._add_states(state)
-            columns["state"] = self._states
-        return columns
+        self.pos = new.stop
+        return new
 
     def credit(self, rewards: np.ndarray, ended: np.ndarray) -> None:
         """Add one step's rewards to the open samples, and close those of the rows that have ended."""

@@ -75,5 +75,5 @@ class NetworkLearner(BatchLearner):
         epsilon = self.recipe.epsilon(self.steps)
         for trainer in self.teams.values():
             parts[trainer.role].append(trainer.act(self.observations[trainer.role], epsilon, **more))
-        actions = {role: torch.cat(part, dim=1) for role, part in parts.items()}
+        actions = {role: torch.cat(part, dim=1) if part[1:] else part[0] for role, part in parts.items()}
         return {role: each if each.is_cuda else each.numpy() for role, each in actions.items()}

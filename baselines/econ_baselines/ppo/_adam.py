@@ -23,7 +23,7 @@ class FlatAdam:
             np.zeros_like(self.values),
             np.zeros((2, len(self.values)), np.float32),
         )
-        self._steps = torch.zeros(len(parameters))
+        self._steps = np.zeros(len(parameters), np.float32)
         self._state: object = None
         for parameter in parameters:
             parameter.data, parameter.grad = (self._view(a, parameter) for a in (self.values, self._gradient))
@@ -47,7 +47,7 @@ class FlatAdam:
 
     def _adopt_state(self) -> None:
         self._state = state = self._optimizer.state
-        for parameter, step in zip(self._parameters, self._steps, strict=True):
+        for parameter, step in zip(self._parameters, torch.from_numpy(self._steps), strict=True):
             views = {
                 name: self._view(flat, parameter) for name, flat in zip(_MOMENTS, self._moments, strict=True)
             }

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 from math import ceil
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -20,6 +20,7 @@ from econ_baselines.ppo.network import Network
 from econ_baselines.rollout.observations import named
 
 METRICS = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
+_Values = TypeVar("_Values", Tensor, np.ndarray)
 
 
 class FastPPO(MaskablePPO):
@@ -127,21 +128,27 @@ class FastPPO(MaskablePPO):
         self._update_learning_rate(optimizer)
         closed, advantages, returns = buffer.estimate()
         self.policy.value_net.follow(returns)
-        metrics, weights = [], list(self.policy.parameters())
-        for _ in range(self.n_epochs):
-            for picked in self._minibatches(closed):
-                metrics.append(
-                    self._backward(closed[picked], advantages[picked], returns[picked], picked >= 0)
-                )
-                if self.fused:
-                    self.fused.step(self.max_grad_norm)
-                else:
-                    torch.nn.utils.clip_grad_norm_(weights, self.max_grad_norm, foreach=True)
-                    optimizer.step()
+        learn = partial(self._learn_fused if self.fused else self._learn, closed, advantages, returns)
+        metrics = [learn(picked) for _ in range(self.n_epochs) for picked in self._minibatches(closed)]
         buffer.drop_closed()
         self._n_updates += self.n_epochs
         for name, value in zip(METRICS, torch.stack(metrics).mean(dim=0).tolist(), strict=True):
             self.logger.record(f"train/{name}", value)
+
+    def _learn(self, closed: Tensor, advantages: Tensor, returns: Tensor, picked: Tensor) -> Tensor:
+        """One gradient step on the samples at those places. Returns its `METRICS`."""
+        metrics = self._backward(closed[picked], advantages[picked], returns[picked], picked >= 0)
+        torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm, foreach=True)
+        self.policy.optimizer.step()
+        return metrics
+
+    def _learn_fused(self, closed: Tensor, advantages: Tensor, returns: Tensor, picked: Tensor) -> Tensor:
+        assert self.fused
+        metrics = self._backward_fused(
+            *(each.numpy()[picked.numpy()] for each in (closed, advantages, returns))
+        )
+        self.fused.step(self.max_grad_norm)
+        return metrics
 
     def _minibatches(self, closed: Tensor) -> Any:
         """Shuffled places in `closed`, about `batch_size` at a time. A few repeat, so that few shapes occur.
@@ -162,18 +169,20 @@ class FastPPO(MaskablePPO):
         size = ceil(n_samples / count / grain) * grain
         return torch.cat([order, order[: count * size - n_samples]]).view(count, size)
 
+    def _backward_fused(self, rows: np.ndarray, advantages: np.ndarray, returns: np.ndarray) -> Tensor:
+        assert self.fused
+        return self.fused.backward(
+            self.rollout_buffer.columns,
+            rows,
+            self._normalized(advantages),
+            returns,
+            clip=self.clip_range(self._current_progress_remaining),  # type: ignore[operator]
+            entropy_weight=self.ent_coef,
+            value_weight=self.vf_coef,
+        )
+
     def _backward(self, rows: Tensor, advantages: Tensor, returns: Tensor, valid: Any = None) -> Tensor:
         """Set the gradients for a minibatch of the buffer's rows, and return its `METRICS`."""
-        if self.fused:
-            return self.fused.backward(
-                self.rollout_buffer.columns,
-                rows.numpy(),
-                self._normalized(advantages).numpy(),
-                returns.numpy(),
-                clip=self.clip_range(self._current_progress_remaining),  # type: ignore[operator]
-                entropy_weight=self.ent_coef,
-                value_weight=self.vf_coef,
-            )
         sample = self.rollout_buffer.take(rows.flatten())
         if "memory" in sample:
             sample["memory"] = sample["memory"][: rows.shape[1]]  # that of the first step
@@ -189,10 +198,11 @@ class FastPPO(MaskablePPO):
         loss.backward()
         return metrics
 
-    def _normalized(self, advantages: Tensor) -> Tensor:
+    def _normalized(self, advantages: _Values) -> _Values:
         if not self.normalize_advantage or len(advantages) < 2:
             return advantages
-        return (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        centred = advantages - advantages.mean()
+        return centred / (((centred * centred).sum() / (len(centred) - 1)) ** 0.5 + 1e-8)
 
     def _loss(
         self, log_ratio: Tensor, entropy: Tensor, error: Tensor, advantages: Tensor, weight: Tensor

@@ -81,10 +81,10 @@ class Fused:
             return torch.from_numpy(actions)
         luck = torch.rand(len(masks), generator=generator).numpy()
         like = {"flat": seen, "mask": masks, "value": luck, "action": actions, "log_prob": luck}
-        columns = buffer.open(rows, like, **central)
-        stored = tuple(columns[name].numpy() for name in like)
+        new, columns = buffer.open(rows, like, **central), buffer.columns
+        stored = tuple(columns[name].numpy()[new] for name in like)
         network = self.weights, self.biases, self._scale, np.float32(LIMIT), self.mean[()], self.std[()]
-        critic = self._critic(columns)
+        critic = self._critic(columns, new)
 
         def work(first: int, stop: int) -> None:
             part = first * BLOCK, stop * BLOCK
@@ -148,12 +148,12 @@ class Fused:
 
         return cut(self._layers), cut([[module] for module in self._central])
 
-    def _critic(self, samples: Mapping[str, Tensor]) -> Critic | None:
+    def _critic(self, samples: Mapping[str, Tensor], rows: slice = slice(None)) -> Critic | None:
         if "state" not in samples:
             return None
         weights, biases = self._critic_layers
         return Critic(
-            weights, biases, transposed(weights[0]), _plain(samples["state"]), samples["world"].numpy()
+            weights, biases, transposed(weights[0]), _plain(samples["state"]), samples["world"].numpy()[rows]
         )
 
 

@@ -8,6 +8,8 @@ import numpy as np
 from econ_envs import Batch
 from econ_envs.core.policy import PolicyByRole
 
+_ALL = slice(0, None)
+
 
 class AgentGroup(NamedTuple):
     """The slots that one model plays, in every world of a batch."""
@@ -17,13 +19,14 @@ class AgentGroup(NamedTuple):
 
     def rows(self, array: Any) -> Any:
         """Their part of a (worlds, slots, ...) array or tensor, with a row for each."""
-        return array[:, self.slots].reshape(-1, *array.shape[2:])
+        own = array if self.slots == _ALL else array[:, self.slots]
+        return own.reshape(-1, *array.shape[2:])
 
 
 def agent_groups(batch: Batch, roles: Iterable[str], shared: bool) -> dict[str, AgentGroup]:
     """A group for each role, by its name, or else one for each slot, as `worker_0` and so on."""
     if shared:
-        return {role: AgentGroup(role, slice(0, None)) for role in roles}
+        return {role: AgentGroup(role, _ALL) for role in roles}
     return {f"{r}_{n}": AgentGroup(r, slice(n, n + 1)) for r in roles for n in range(batch.n_slots(r))}
 
 
