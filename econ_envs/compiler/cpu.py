@@ -183,12 +183,12 @@ def _is_set(typing: Any, address: Any) -> Any:
 
 
 @intrinsic
-def _prefetch(typing: Any, address: Any) -> Any:
+def prefetch(typing: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         flag = cgutils.int32_t
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
-        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(prefetch, [builder.inttoptr(args[0], cgutils.voidptr_t), flag(0), flag(2), flag(1)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.inttoptr(args[0], cgutils.voidptr_t), flag(0), flag(2), flag(1)])
 
     return types.none(address), generate
 
@@ -222,5 +222,5 @@ def _run(
                     span += 1
                 until = min(address + ahead, end)
                 while address < until:
-                    _prefetch(address)
+                    prefetch(address)
                     address += LINE

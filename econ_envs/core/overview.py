@@ -21,10 +21,8 @@ Parts = Iterator[tuple[str, np.ndarray]]
 
 def global_state(engine: Engine) -> np.ndarray:
     """(worlds, size): the planner's vector, the agents' holdings, any map, then all other state."""
-    others = _joined([part for _, part in _other_parts(engine)])
-    if not np.isfinite(others).all():
-        np.nan_to_num(others, copy=False, posinf=BOUND, neginf=-BOUND)
-    return _joined([*(part for _, part in _leading_parts(engine)), others])
+    leading, others = ([part for _, part in parts(engine)] for parts in (_leading_parts, _other_parts))
+    return _joined([*leading, *map(_finite, others)])
 
 
 def state_fields(engine: Engine) -> list[Field]:
@@ -53,6 +51,12 @@ def _other_parts(engine: Engine) -> Parts:
                 if np.shape(values)[:1] != (engine.world.n_worlds,):
                     raise ValueError(f"its global state {name!r} must have the world as its first axis")
                 yield f"{hook.__self__.name}.{name}", np.asarray(values)
+
+
+def _finite(part: np.ndarray) -> np.ndarray:
+    if part.dtype.kind != "f" or np.isfinite(part := part.astype(np.float32)).all():
+        return part
+    return np.nan_to_num(part, copy=False, posinf=BOUND, neginf=-BOUND)
 
 
 def _joined(parts: list[np.ndarray]) -> np.ndarray:

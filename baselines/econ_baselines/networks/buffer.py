@@ -125,7 +125,7 @@ class DecisionBuffer(RolloutBuffer):
     def _grow(self, capacity: int, like: Mapping[str, Any]) -> None:
         self._reward, self._next = np.resize(self._reward, capacity), np.resize(self._next, capacity)
         for name, example in like.items():
-            column = torch.as_tensor(example).new_empty((capacity, *example.shape[1:]))
+            column = _room_for(capacity, example)
             if self.pos:
                 column[: self.pos] = self._columns[name][: self.pos]
             self._columns[name] = column
@@ -133,9 +133,19 @@ class DecisionBuffer(RolloutBuffer):
     def _add_states(self, states: Tensor) -> None:
         old, new = self._states[: self._n_states], slice(self._n_states, self._n_states + len(states))
         if new.stop > len(self._states):
-            self._states = states.new_empty((2 * new.stop, states.shape[1]))
+            self._states = _room_for(2 * new.stop, states.numpy() if states.is_cpu else states)
             self._states[: len(old)] = old.view(-1, states.shape[1])
         self._states[new], self._n_states = states, new.stop
+
+
+def _room_for(rows: int, example: Tensor | np.ndarray) -> Tensor:
+    """NumPy asks for huge pages, from which shuffled rows are read sooner."""
+    shape = rows, *example.shape[1:]
+    return (
+        example.new_empty(shape)
+        if isinstance(example, Tensor)
+        else torch.from_numpy(np.empty(shape, example.dtype))
+    )
 
 
 @partial(cached_jit, boundscheck=True)

@@ -7,6 +7,7 @@ actions run along the samples and are vectorised.
 import numpy as np
 
 from econ_baselines.ppo._matrices import add_product, helper, kernel, padded, transpose, zeros
+from econ_envs.compiler.cpu import LINE, prefetch
 
 BLOCK = 64
 Layers = tuple[np.ndarray, ...]
@@ -55,6 +56,15 @@ def take(block: np.ndarray, table: np.ndarray, rows: np.ndarray) -> None:
         row = np.uint64(rows[min(i, len(rows) - 1)])
         for k in range(table.shape[1]):
             block[i, k] = table[row, k]
+
+
+@helper
+def fetch_ahead(table: np.ndarray, rows: np.ndarray) -> None:
+    """Start to bring those rows into the cache."""
+    for row in rows:
+        first = np.int64(table.ctypes.data) + row * table.strides[0]
+        for address in range(first & -LINE, first + table.strides[0], LINE):
+            prefetch(address)
 
 
 @helper

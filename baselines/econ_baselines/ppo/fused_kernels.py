@@ -111,6 +111,7 @@ def backward(
     transposes, units, features, outputs, legal, odds = _room(weights, choices)
     slopes, wide = layers.blocks_for(weights), [layers.widened(weight) for weight in weights]
     sums = [zeros(*matrix.shape) for matrix in transposes] + [zeros(*wide[top].shape)]
+    of_outputs = zeros(choices + 1, BLOCK)
     if critic is not None:
         seen = central.embed(critic, rows)
     for start in range(0, len(rows), BLOCK):
@@ -122,6 +123,7 @@ def backward(
         if critic is not None:
             central.forward(critic, seen, start, units[top], outputs[choices])
 
+        layers.fetch_ahead(inputs, rows[start + BLOCK : start + 2 * BLOCK])
         judged = picked, actions, log_probs
         policy_slopes(outputs, odds, judged, advantages[start:], clip, entropy_weight, metrics)
         for i in range(BLOCK):
@@ -129,11 +131,12 @@ def backward(
             outputs[choices, i] = 2 * value_weight * error
             metrics[1] += error * error
 
+        layers.fetch_ahead(masks, rows[start + BLOCK : start + 2 * BLOCK])
         slopes[top].fill(0)
         if critic is not None:
             central.backward(critic, seen, start, (units[top], slopes[top]), outputs[choices], of_critic)
             outputs[choices].fill(0)
-        _add_row_sums(of_biases[top], outputs)
+        layers.add(of_outputs, outputs)
         add_product(sums[top], outputs, units[top], BLOCK, False)
         add_product(slopes[top], outputs, wide[top], len(wide[top]), True)
         for depth in range(top - 1, -1, -1):
@@ -145,6 +148,7 @@ def backward(
     if critic is not None:
         central.finish(critic, seen, of_critic)
     layers.add(of_weights[top], sums[top])
+    _add_row_sums(of_biases[top], of_outputs)
     for depth in range(top):
         layers.add_transposed(of_weights[depth], sums[depth])
     return metrics
