@@ -7,7 +7,7 @@ import uuid
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,21 @@ def cached_jit(
     """
     compiled = numba.njit(**options, **INLINED if inlined else {})(function)
     compiled._cache = _CallersCache() if inlined else _Cache(function, methods, options)
+    if not inlined:
+        compiled.compile = partial(_with_room, compiled.compile)
     return compiled
+
+
+def _with_room(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls from a huge frame, which makes CPython allocate as much again for the frames above it.
+
+    Otherwise it maps and unmaps a chunk of its stack whenever a call crosses into one, which takes a tenth
+    of the time of Numba's deep recursion.
+    """
+    return function(*arguments)
+
+
+_with_room.__code__ = _with_room.__code__.replace(co_stacksize=2**16)
 
 
 class SealedFiles:
@@ -63,15 +77,15 @@ class SealedFiles:
         if not self.format:
             return
         path = self._path(variant)
-        partial = path.with_name(f"{uuid.uuid4().hex}.tmp")
+        unfinished = path.with_name(f"{uuid.uuid4().hex}.tmp")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(self._seal(code, sources) + code)
-            partial.replace(path)
+            unfinished.write_bytes(self._seal(code, sources) + code)
+            unfinished.replace(path)
         except OSError as error:
             _warn_once(f"the compile cache cannot be written ({error.strerror})")
             with suppress(OSError):
-                partial.unlink()
+                unfinished.unlink()
 
     def _path(self, variant: str) -> Path:
         return Path(self.format.locator.get_cache_path(), f"{self.format.filename_base}.{variant}.nbc")
