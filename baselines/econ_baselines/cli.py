@@ -47,6 +47,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log.addHandler(handler)
     if "" not in sys.path:
         sys.path.append("")  # `module:name` may be in the current folder
+    if arguments is None and sys.argv[1:2] in (["evaluate"], ["play"]):
+        gc.disable()  # They end after one episode, and collecting what Numba leaves would only delay that.
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *source, **more: log.warning("%s", message)
