@@ -1,15 +1,19 @@
-"""Foundation as a black box, in a Python of its own, because it cannot share ours with its pins."""
+"""Rivals that need a process of their own: Foundation, as a black box, and other versions of this package."""
 
 import json
+import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 
-from econ_baselines.bench.timing import Workload
+import econ_baselines
+import econ_envs
+from econ_baselines.bench.timing import Workload, take_turns
 from econ_envs.layouts import read_map
 
 # The default economy, in Foundation's words.
@@ -38,26 +42,54 @@ def foundation(python: Path | None) -> Iterator[Workload | None]:
         yield None
         return
     with TemporaryDirectory() as folder:
-        map_file, log = Path(folder, "map.txt"), Path(folder, "log.txt")
+        map_file = Path(folder, "map.txt")
         map_file.write_text(";".join(read_map("open_quadrant")).replace(".", " "))
         script = Path(__file__).with_name("rival_process.py")
         command = [str(python or sys.executable), str(script), json.dumps(CONFIG), str(map_file)]
-        pipe = subprocess.PIPE
-        with (
-            log.open("w") as errors,
-            subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors, text=True) as child,
-        ):
+        with _asking(command, f"Foundation does not run in {command[0]}") as ask:
+            yield partial(ask, "")
 
-            def run() -> float:
-                assert child.stdin and child.stdout
-                if child.stdout.readline():  # it is ready
-                    print(file=child.stdin, flush=True)
-                    if rate := child.stdout.readline():
-                        return float(rate)
-                child.wait()
-                cause = log.read_text().strip().rpartition("\n")[2]
-                raise ValueError(
-                    f"Foundation does not run in {command[0]} (see docs/performance.md): {cause}"
-                )
 
-            yield run
+def gain_over(checkout: Path, seconds: float) -> dict[str, float]:
+    """Our rates over those of the version in that folder. Each runs in a process of its own."""
+    if not (checkout / "econ_envs").is_dir() or not (checkout / "baselines/econ_baselines").is_dir():
+        raise ValueError(f"{checkout} is not a checkout of econ-envs")
+    names = ["batch_256", "parallel_env", *(["training"] if find_spec("sb3_contrib") else [])]
+    command = [sys.executable, "-P", str(Path(__file__).with_name("gain_process.py")), *names]
+    here = [Path(package.__file__).parents[1] for package in (econ_envs, econ_baselines)]
+    with (
+        _asking(command, "the benchmark does not run", here) as ours,
+        _asking(
+            command, f"the version in {checkout} does not run", [checkout, checkout / "baselines"]
+        ) as theirs,
+    ):
+        pairs = {
+            name: take_turns({"ours": partial(ours, name), "theirs": partial(theirs, name)}, seconds)
+            for name in names
+        }
+    return {name: rates["ours"] / rates["theirs"] for name, rates in pairs.items()}
+
+
+@contextmanager
+def _asking(command: list[str], failure: str, path: Sequence[Path] = ()) -> Iterator[Callable[[str], float]]:
+    """A process that says when it is ready, and answers a line with a rate."""
+    pipe, variables = subprocess.PIPE, {"PYTHONPATH": os.pathsep.join(map(str, path))} if path else {}
+    with (
+        TemporaryFile("w+") as errors,
+        subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=errors, text=True, env=os.environ | variables
+        ) as child,
+    ):
+
+        def ask(line: str) -> float:
+            assert child.stdin and child.stdout
+            if child.stdout.readline():  # it is ready
+                print(line, file=child.stdin, flush=True)
+                if rate := child.stdout.readline():
+                    return float(rate)
+            child.wait()
+            errors.seek(0)
+            cause = errors.read().strip().rpartition("\n")[2]
+            raise ValueError(f"{failure} (see docs/performance.md): {cause}")
+
+        yield ask

@@ -1,7 +1,10 @@
 """Workloads, and a fair way to compare them on a machine whose speed drifts."""
 
+import multiprocessing
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from statistics import median
 
 import numpy as np
@@ -24,6 +27,35 @@ def take_turns(workloads: Mapping[str, Workload], seconds: float) -> dict[str, f
     while len(rounds) < MIN_ROUNDS or time.monotonic() < end:
         rounds.append({name: workload() for name, workload in workloads.items()})
     return {name: median(rates[name] for rates in rounds) for name in workloads}
+
+
+def against_processes(
+    threaded: Mapping[str, Workload], make_workload: Callable[[], Workload], seconds: float
+) -> dict[str, float]:
+    """The rates of "one_thread" and "two_threads", beside that of two processes with a workload each."""
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn) as first, ProcessPoolExecutor(1, spawn) as second:
+
+        def two_processes() -> float:
+            return sum(
+                each.result() for each in [pool.submit(_run, make_workload) for pool in (first, second)]
+            )
+
+        rates = take_turns({**threaded, "two_processes": two_processes}, seconds)
+    both = rates["two_threads"]
+    return rates | {
+        "two_threads_over_one": both / rates["one_thread"],
+        "threads_over_processes": both / rates["two_processes"],
+    }
+
+
+def _run(make_workload: Callable[[], Workload]) -> float:
+    return _made_once(make_workload)()
+
+
+@cache
+def _made_once(make_workload: Callable[[], Workload]) -> Workload:
+    return make_workload()
 
 
 def stepping(

@@ -1,18 +1,29 @@
-"""Training speed: `econ train ppo` against stock MaskablePPO."""
+"""Training speed: `econ train ppo` against stock MaskablePPO, against its variants, and on two threads."""
 
 import time
 from collections.abc import Callable
 from statistics import median
+from typing import Any
 
 import torch
 from sb3_contrib import MaskablePPO
 
+from econ_baselines.bench.timing import Workload, against_processes, take_turns
 from econ_baselines.ppo.learner import PPOLearner
 from econ_baselines.ppo.recipe import PPORecipe
 from econ_baselines.recipes import load_recipe
 from econ_baselines.sb3 import reference
 from econ_baselines.sb3.vec_env import BatchVecEnv
 from econ_envs import make_batch
+
+_ROUNDS = 4  # in one turn
+_VARIANTS: dict[str, dict[str, Any]] = {
+    "plain": {},
+    "unshared": {"share_policy": False},
+    "mappo": {"central_critic": True},
+    "recurrent": {"recurrent": True},
+    "through_torch": {"fused": False},
+}
 
 
 def training_speed(seconds: float) -> dict[str, float]:
@@ -55,6 +66,33 @@ def _race(seconds: float) -> dict[str, float]:
         "ratio": rates["ours"] / rates["stock"],
         "ratio_unshared": rates["ours"] / rates["stock_unshared"],
     }
+
+
+def variant_speeds(seconds: float) -> dict[str, float]:
+    """Samples per CPU-second of each variant of PPO, on one thread."""
+    workloads = {name: _training(time.process_time, **settings) for name, settings in _VARIANTS.items()}
+    rates = take_turns(workloads, seconds)
+    return rates | {f"{name}_over_plain": rates[name] / rates["plain"] for name in rates if name != "plain"}
+
+
+def thread_speeds(seconds: float) -> dict[str, float]:
+    """Samples per second of one run on one thread, of one on two, and of two runs in two processes."""
+    workloads = {name: _training(threads=n) for n, name in ((1, "one_thread"), (2, "two_threads"))}
+    return against_processes(workloads, _training, seconds)
+
+
+def _training(clock: Callable[[], float] = time.perf_counter, **settings: Any) -> Workload:
+    learner = load_recipe("ppo", settings={"total_steps": 10**12} | settings).make_learner()
+    assert isinstance(learner, PPOLearner)
+
+    def run() -> float:
+        before, start = learner.steps, clock()
+        for _ in range(_ROUNDS):
+            learner.collect()
+            learner.update()
+        return (learner.steps - before) * learner.batch.n_slots("worker") / (clock() - start)
+
+    return run
 
 
 def stock_model(recipe: PPORecipe, *, shared: bool = True) -> MaskablePPO:
