@@ -147,7 +147,12 @@ def _compile(view: ViewType, name: str, checked: bool) -> Any:
     # Numba names cache files after the function, so a copy named after the view's digest is never stale.
     copy = FunctionType(rule.__code__, rule.__globals__, name, rule.__defaults__, rule.__closure__)
     copy.__qualname__ = f"{view.name}.{name}"
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "boundscheck": checked, **OPTIONS}
+    options: dict[str, Any] = {
+        "no_cpython_wrapper": True,
+        "no_cfunc_wrapper": True,
+        "boundscheck": checked,
+        **OPTIONS,
+    }
     compiled = cached_jit(copy, methods=view.all_rules(), **options)
     with _no_collection():
         compiled.compile(types.none(view))

@@ -126,7 +126,7 @@ def _list_sources(sources: np.ndarray, n_sources: int, amounts: np.ndarray, foun
 def _list_within(
     cells: np.ndarray, listed: int, rows: tuple[int, int], cols: tuple[int, int], found: np.ndarray
 ) -> int:
-    """Those of such a list that lie in a window. For any other, a half of a difference has its sign bit set."""
+    """Those of such a list that lie in a window. For any other, half of a difference is negative."""
     found, count = packed(found), np.uint64(0)
     first, last = rows[0] << 16 | cols[0], (rows[1] - 1) << 16 | (cols[1] - 1)
     for k in range(listed):

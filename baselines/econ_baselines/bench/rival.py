@@ -56,7 +56,7 @@ def gain_over(checkout: Path, seconds: float) -> dict[str, float]:
         raise ValueError(f"{checkout} is not a checkout of econ-envs")
     names = ["batch_256", "parallel_env", *(["training"] if find_spec("sb3_contrib") else [])]
     command = [sys.executable, "-P", str(Path(__file__).with_name("gain_process.py")), *names]
-    here = [Path(package.__file__).parents[1] for package in (econ_envs, econ_baselines)]
+    here = [Path(str(package.__file__)).parents[1] for package in (econ_envs, econ_baselines)]
     with (
         _asking(command, "the benchmark does not run", here) as ours,
         _asking(

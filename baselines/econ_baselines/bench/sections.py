@@ -1,23 +1,21 @@
 """What `econ bench` measures. A rate is in world-steps a second unless its name says otherwise."""
 
-import multiprocessing
 import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from econ_baselines.bench.rival import foundation
+from econ_baselines.bench.rival import foundation, gain_over
 from econ_baselines.bench.timing import (
     DEFAULT,
     Workload,
+    against_processes,
     stepping,
     stepping_alone,
     stepping_one_env,
@@ -42,6 +40,8 @@ class Options:
     seconds: float
     """About how long each comparison lasts."""
     foundation_python: Path | None
+    baseline: Path | None = None
+    """A checkout of another version, for `gain`."""
 
 
 def speed(options: Options) -> Figures:
@@ -81,18 +81,7 @@ def threads(options: Options) -> Figures:
     workloads = {
         name: stepping(batch, 100, with_reset=False, wall_clock=True) for name, batch in batches.items()
     }
-    spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, spawn) as first, ProcessPoolExecutor(1, spawn) as second:
-
-        def two_processes() -> float:
-            return sum(half.result() for half in [first.submit(_run_half), second.submit(_run_half)])
-
-        rates = take_turns(workloads | {"two_processes": two_processes}, options.seconds)
-    both = rates["two_threads"]
-    return rates | {
-        "two_threads_over_one": both / rates["one_thread"],
-        "threads_over_processes": both / rates["two_processes"],
-    }
+    return against_processes(workloads, _half, options.seconds)
 
 
 def population(options: Options) -> Figures:
@@ -130,11 +119,42 @@ def scenarios(options: Options) -> Figures:
     }
 
 
+def generated_maps(options: Options) -> Figures:
+    """Whole episodes with their resets in 256 worlds, on each kind of generated map against the fixed one."""
+    layouts = {"fixed": "open_quadrant"} | {
+        kind: {"kind": kind} for kind in ("uniform", "quadrant", "multi_zone")
+    }
+    batches = {name: make_batch(DEFAULT, 256, seed=0, layout=layout) for name, layout in layouts.items()}
+    rates = take_turns({name: stepping(batch, EPISODE) for name, batch in batches.items()}, options.seconds)
+    return rates | {f"{name}_over_fixed": rates[name] / rates["fixed"] for name in rates if name != "fixed"}
+
+
 def training(options: Options) -> Figures:
     """Samples a second of `econ train ppo` and of stock MaskablePPO: same network, batch and epochs."""
     from econ_baselines.bench.training import training_speed
 
     return training_speed(options.seconds)
+
+
+def training_variants(options: Options) -> Figures:
+    """Samples a second of PPO's variants on one thread, against the default recipe."""
+    from econ_baselines.bench.training import variant_speeds
+
+    return variant_speeds(options.seconds)
+
+
+def training_threads(options: Options) -> Figures:
+    """Samples a second of `econ train ppo` on one thread, on two, and in two processes together."""
+    from econ_baselines.bench.training import thread_speeds
+
+    return thread_speeds(options.seconds)
+
+
+def gain(options: Options) -> Figures:
+    """Rates on one thread, over those of the version that --baseline names."""
+    if options.baseline is None:
+        raise ValueError("the section gain needs --baseline, a checkout of the version to compare with")
+    return gain_over(options.baseline.resolve(), options.seconds)
 
 
 def evolution(options: Options) -> Figures:
@@ -176,17 +196,26 @@ def cuda(options: Options) -> Figures:
 
 SECTIONS: dict[str, Callable[[Options], Figures]] = {
     section.__name__: section
-    for section in (speed, large_batch, threads, population, scenarios, training, evolution, startup, cuda)
+    for section in (
+        speed,
+        large_batch,
+        threads,
+        population,
+        scenarios,
+        generated_maps,
+        training,
+        training_variants,
+        training_threads,
+        gain,
+        evolution,
+        startup,
+        cuda,
+    )
 }
 
 
-@cache
 def _half() -> Workload:
     return stepping(make_batch(DEFAULT, 2048, seed=0), 100, with_reset=False, wall_clock=True)
-
-
-def _run_half() -> float:
-    return _half()()
 
 
 def _mean_population(name: str) -> float:

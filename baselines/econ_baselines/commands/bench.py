@@ -29,16 +29,21 @@ def bench(
             help="A Python that has Foundation installed.",
         ),
     ] = None,
+    baseline: Annotated[
+        Path | None, Option(exists=True, file_okay=False, help="A checkout of a version to compare with.")
+    ] = None,
 ) -> None:
-    """Measure speed. Without --only: all but cuda, and training if its extra is installed."""
+    """Measure speed. Without --only: all but cuda, and those of training if its extra is installed."""
     import llvmlite.binding
 
     from econ_baselines.bench.sections import SECTIONS, Options
     from econ_baselines.runs.files import to_json
     from econ_envs.core.settings import unknown
 
-    left_out = {"cuda"} if find_spec("sb3_contrib") else {"cuda", "training"}
-    names = only or [name for name in SECTIONS if name not in left_out]
+    left_out = ("cuda", *([] if find_spec("sb3_contrib") else ["training"]), *([] if baseline else ["gain"]))
+    names = only or [name for name in SECTIONS if not name.startswith(left_out)]
+    if baseline and "gain" not in names:
+        names = [*names, "gain"]
     for name in names:
         if name not in SECTIONS:
             raise ValueError(unknown("section", name, SECTIONS))
@@ -47,7 +52,7 @@ def bench(
     if not json:
         print(processor)
     for name in names:
-        results[name] = SECTIONS[name](Options(seconds, foundation_python))
+        results[name] = SECTIONS[name](Options(seconds, foundation_python, baseline))
         if not json:
             print(f"\n{name}: {SECTIONS[name].__doc__}")
             for label, value in results[name].items():
