@@ -58,8 +58,8 @@ class Cpu:
         compiled = list(map(self.compile, rules))
         entries = [each.library.get_pointer_to_function(each.fndesc.llvm_func_name) for each in compiled]
         columns = entries, list(map(_address, tables)), list(map(_address, gates)), [_NO_WORLD] * len(rules)
-        calls, is_long = np.array(columns, np.int64).T.copy(), len(rules) >= LONG_PROGRAM
-        spans = self._spans if is_long else self._spans[:0]
+        calls = np.array(columns, np.int64).T.copy()
+        spans = self._spans if len(rules) >= LONG_PROGRAM else self._spans[:0]
         specialized, steps = False, 0
 
         def run(selected: np.ndarray, _keep_alive: object = (tables, gates)) -> None:
@@ -74,7 +74,7 @@ class Cpu:
                     _run(calls, specialized, spans, selected, 0, len(selected))
                 else:
                     work = partial(_run, calls, specialized, spans, selected)
-                    share(work, len(selected), self.threads, 8 if is_long else 1)
+                    share(work, len(selected), self.threads, 8 if len(spans) else 1)
             except Exception as error:
                 _locate(error, rules, calls[:, -1])
                 raise

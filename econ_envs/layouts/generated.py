@@ -1,5 +1,6 @@
 """Maps drawn anew for each episode, which differ in where each good has affinity."""
 
+from functools import cache
 from math import ceil
 from typing import Literal, Self
 
@@ -130,7 +131,7 @@ class MultiZoneLayout(_GeneratedLayout):
     def _affinities(
         self, rng: np.random.Generator, wood: float, stone: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        rows, cols = np.indices((self.height, self.width))
+        rows, cols = np.arange(self.height)[:, None], np.arange(self.width)
         block = rows // ceil(self.height / self.block_rows) * self.block_cols + cols // ceil(
             self.width / self.block_cols
         )
@@ -141,9 +142,14 @@ class MultiZoneLayout(_GeneratedLayout):
                 place < self.wood_zones + self.mixed_zones + self.stone_zones
             )
             if has_wood.any() and has_stone.any():
-                return wood * has_wood / has_wood.mean(), stone * has_stone / has_stone.mean()
+                return wood * has_wood / _share_of(has_wood), stone * has_stone / _share_of(has_stone)
 
 
+def _share_of(cells: np.ndarray) -> float:
+    return np.count_nonzero(cells) / cells.size
+
+
+@cache
 def _wall(length: int) -> np.ndarray:
     along = (np.arange(length) + 0.5) / length
     return ~(((along >= 0.2) & (along <= 0.35)) | ((along >= 0.65) & (along <= 0.8)))

@@ -1,7 +1,7 @@
 """Buffers of decisions, for agents that come and go and for roles that act only now and then."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,7 @@ class DecisionBuffer(RolloutBuffer):
 
     def reset(self) -> None:
         self.pos = 0
-        self._columns: dict[str, Tensor] = {}
+        self._set_columns({})
         self._reward = np.zeros(0)
         self._next = np.zeros(0, np.int64)
         self._open = np.full(self.n_envs, OPEN)  # each row's open sample
@@ -38,6 +38,11 @@ class DecisionBuffer(RolloutBuffer):
     def columns(self) -> Mapping[str, Tensor]:
         """With a central critic, "world" indexes "state", which has a row for each step of a world."""
         return self._columns | ({"state": self._states} if self._n_states else {})
+
+    @cached_property
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The columns of a buffer on the CPU, as NumPy sees them."""
+        return {name: column.numpy() for name, column in self._columns.items()}
 
     def record(self, rows: Tensor, samples: Mapping[str, Tensor]) -> None:
         """Open a sample for each of `rows`, closing the one before. `samples` has all rows, and a "value"."""
@@ -115,7 +120,7 @@ class DecisionBuffer(RolloutBuffer):
     def load_state(self, state: Mapping[str, np.ndarray], precision: torch.dtype) -> None:
         arrays = {name: array.copy() for name, array in state.items()}
         self._open, self._reward, self._next = map(arrays.pop, ("open", "reward", "next"))
-        self._columns = {name: self.to_torch(array) for name, array in arrays.items()}
+        self._set_columns({name: self.to_torch(array) for name, array in arrays.items()})
         self._states = self._columns.pop("state", torch.empty(0))
         self._n_states = len(self._states)
         if "flat" in arrays:
@@ -124,11 +129,14 @@ class DecisionBuffer(RolloutBuffer):
 
     def _grow(self, capacity: int, like: Mapping[str, Any]) -> None:
         self._reward, self._next = np.resize(self._reward, capacity), np.resize(self._next, capacity)
-        for name, example in like.items():
-            column = _room_for(capacity, example)
-            if self.pos:
-                column[: self.pos] = self._columns[name][: self.pos]
-            self._columns[name] = column
+        columns = {name: _room_for(capacity, example) for name, example in like.items()}
+        for name, column in columns.items() if self.pos else ():
+            column[: self.pos] = self._columns[name][: self.pos]
+        self._set_columns(columns)
+
+    def _set_columns(self, columns: dict[str, Tensor]) -> None:
+        self._columns = columns
+        vars(self).pop("arrays", None)
 
     def _add_states(self, states: Tensor) -> None:
         old, new = self._states[: self._n_states], slice(self._n_states, self._n_states + len(states))

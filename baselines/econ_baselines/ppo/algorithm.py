@@ -55,15 +55,12 @@ class FastPPO(MaskablePPO):
     @torch.no_grad()
     def decide(self, observation: Any, mask: Tensor, state: Tensor | None = None) -> Tensor:
         """Actions for all rows, as (rows, heads), whose decisions are stored. `state` has a row per world."""
-        central = {}
-        if state is not None:
-            central = {
-                "state": state,
-                "world": torch.arange(len(mask), device=self.device) * len(state) // len(mask),
-            }
+        central = self._central(len(mask), state)
         if self.fused:
-            flat = named(observation)["flat"]
-            return self.fused.decide(flat, mask, self.generator, self.rollout_buffer, **central)
+            flat = named(observation)["flat"].numpy()
+            return torch.from_numpy(
+                self.fused.decide(flat, mask.numpy(), self.generator, self.rollout_buffer, **central)
+            )
         if not len(rows := self.policy.stepping(observation, mask, self.every_step)):
             return mask.new_zeros((len(mask), len(self.policy.head_sizes)), dtype=torch.int64)
         # All rows go through the network, because torch compiles its kernels anew for each shape.
@@ -134,6 +131,12 @@ class FastPPO(MaskablePPO):
         self._n_updates += self.n_epochs
         for name, value in zip(METRICS, torch.stack(metrics).mean(dim=0).tolist(), strict=True):
             self.logger.record(f"train/{name}", value)
+
+    def _central(self, n_rows: int, state: Tensor | None) -> dict[str, Tensor]:
+        """What a central critic adds to the rows."""
+        if state is None:
+            return {}
+        return {"state": state, "world": torch.arange(n_rows, device=self.device) * len(state) // n_rows}
 
     def _learn(self, closed: Tensor, advantages: Tensor, returns: Tensor, picked: Tensor) -> Tensor:
         """One gradient step on the samples at those places. Returns its `METRICS`."""

@@ -21,6 +21,7 @@ from econ_baselines.ppo._layers import BLOCK, Layers, transposed
 from econ_baselines.ppo.network import Network
 from econ_envs.compiler.threads import share
 
+_LIMIT = np.float32(LIMIT)
 _PIECE, _MOST_PIECES = 1024, 8  # samples of a minibatch that have a gradient of their own
 
 
@@ -68,23 +69,23 @@ class Fused:
 
     def decide(
         self,
-        flat: Tensor,
-        mask: Tensor,
+        flat: np.ndarray,
+        mask: np.ndarray,
         generator: torch.Generator,
         buffer: DecisionBuffer,
         **central: Tensor,
-    ) -> Tensor:
+    ) -> np.ndarray:
         """Actions for rows of observations. Those with a choice go straight to the buffer, as samples."""
-        seen, masks = _plain(flat), _plain(mask, np.int8)
+        seen, masks = np.ascontiguousarray(flat, np.float32), np.ascontiguousarray(mask, np.int8)
         rows, actions = kernels.deciding(masks), np.zeros((len(masks), 1), np.int64)
         if not len(rows):
-            return torch.from_numpy(actions)
+            return actions
         luck = torch.rand(len(masks), generator=generator).numpy()
         like = {"flat": seen, "mask": masks, "value": luck, "action": actions, "log_prob": luck}
-        new, columns = buffer.open(rows, like, **central), buffer.columns
-        stored = tuple(columns[name].numpy()[new] for name in like)
-        network = self.weights, self.biases, self._scale, np.float32(LIMIT), self.mean[()], self.std[()]
-        critic = self._critic(columns, new)
+        new = buffer.open(rows, like, **central)
+        stored = tuple([buffer.arrays[name][new] for name in like])
+        network = self.weights, self.biases, self._scale, _LIMIT, self.mean[()], self.std[()]
+        critic = self._critic(buffer.columns, new) if central else None
 
         def work(first: int, stop: int) -> None:
             part = first * BLOCK, stop * BLOCK
@@ -92,7 +93,7 @@ class Fused:
                 raise ValueError(NOT_A_NUMBER)
 
         share(work, -(-len(rows) // BLOCK), self._threads, 1)
-        return torch.from_numpy(actions)
+        return actions
 
     def backward(
         self,
@@ -130,7 +131,7 @@ class Fused:
                     critic and of_critic,
                 )
 
-        share(work, count, self._threads, count)
+        share(work, count, self._threads, 1)
         self._adam.gather(self._pieces[:count], len(rows))
         return torch.from_numpy(metrics.sum(axis=0) / len(rows))
 

@@ -19,6 +19,15 @@ from econ_envs.core.economy import PLANNER
 class PPOTrainer(Trainer):
     _make_model = staticmethod(make_model)
 
+    def act(self, observation: Mapping[str, Any], epsilon: float | None, **more: Any) -> Any:
+        model, rows = self.model, self.group.rows
+        if not model.fused or self.frames.size > 1:
+            return super().act(observation, epsilon, **more)
+        flat, mask = rows(observation["flat"]), rows(observation["action_mask"])  # with no tensors to wrap
+        central = model._central(len(mask), more.get("state"))
+        actions = model.fused.decide(flat, mask, model.generator, model.rollout_buffer, **central)
+        return torch.from_numpy(actions.reshape(self.batch.n_worlds, -1, *model.action_space.shape))
+
     def learn(self, progress: float, last: bool) -> dict[str, float]:
         """A planner waits for enough samples, or for the run's end."""
         buffer, own = self.model.rollout_buffer, self.recipe.for_role(self.role)

@@ -80,13 +80,15 @@ class Collector:
         self.observations, rewards, done = batch.step(chosen)
         self.time += 1
         cut = cut_short(batch, self.time, self.groups) & ~done
-        over, left, active = done | cut, batch.left, batch.active
+        over, left = done | cut, batch.left
+        if any_over := over.any():
+            left = {role: left[role] | present & over[:, None] for role, present in batch.active.items()}
         step = Step(
             {role: np.array(rewards[role]) for role in batch.roles},
-            {role: running & (left[role] | active[role] & over[:, None]) for role in batch.roles},
-            *(done, cut, batch.metrics() if done.any() else {}),
+            {role: running & left[role] for role in batch.roles},
+            *(done, cut, batch.metrics() if any_over and done.any() else {}),
         )
-        if self.autoreset and over.any():
+        if self.autoreset and any_over:
             self.reset(worlds=over)
         return step
 

@@ -29,6 +29,7 @@ class BatchLearner(Learner):
         self.collector.reset()
         self.results: dict[str, list[float]] = defaultdict(list)  # of the episodes that ended in the round
         self._parameters: dict[str, float] = {}
+        self._shown: dict[str, float] | None = None  # the parameters that the observations are known to show
 
     @property
     def observations(self) -> Mapping[str, Mapping[str, Any]]:
@@ -41,7 +42,8 @@ class BatchLearner(Learner):
     def collect(self) -> None:
         """Begin a round: follow the curriculum, and reseed the partners so that a resumed run repeats."""
         self._parameters = follow(self.recipe.whole_curriculum(), [self.batch], self.progress)
-        self.collector.observations = self.batch.observe()
+        if self._parameters != self._shown:
+            self.collector.observations, self._shown = self.batch.observe(), self._parameters
         self.collector.partners.seed(self.recipe.seed << 48 | self.steps << 4)
 
     def step(self, actions: Mapping[str, Any]) -> Step:
@@ -66,4 +68,5 @@ class BatchLearner(Learner):
     def load_state(self, state: Mapping[str, np.ndarray]) -> None:
         self.steps, self.episodes = state["counts"].tolist()
         self.collector.observations = self.batch.restore(section(state, "worlds"))
+        self._shown = None
         self.collector.time = self.steps // self.batch.n_worlds
