@@ -15,7 +15,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from econ_envs.compiler.cache import cached_jit
-from econ_envs.compiler.rule import OPTIONS
+from econ_envs.compiler.inlining import Caller
+from econ_envs.compiler.rule import _options
 from econ_envs.compiler.specialization import specialize
 from econ_envs.compiler.state import is_checked
 from econ_envs.compiler.threads import share
@@ -147,13 +148,7 @@ def _compile(view: ViewType, name: str, checked: bool) -> Any:
     # Numba names cache files after the function, so a copy named after the view's digest is never stale.
     copy = FunctionType(rule.__code__, rule.__globals__, name, rule.__defaults__, rule.__closure__)
     copy.__qualname__ = f"{view.name}.{name}"
-    options: dict[str, Any] = {
-        "no_cpython_wrapper": True,
-        "no_cfunc_wrapper": True,
-        "boundscheck": checked,
-        **OPTIONS,
-    }
-    compiled = cached_jit(copy, methods=view.all_rules(), **options)
+    compiled = cached_jit(copy, methods=view.all_rules(), **_options(checked) | {"pipeline_class": Caller})
     with _no_collection():
         compiled.compile(types.none(view))
     return compiled.overloads[(view,)]

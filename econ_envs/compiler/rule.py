@@ -28,8 +28,8 @@ def rule(function: Function) -> Function:
     cannot create arrays or Python objects.
     """
     function._is_rule = True  # type: ignore[attr-defined]
-    _register(function)
-    _register(function, boundscheck=True)
+    _register(function, checked=False)
+    _register(function, checked=True)
     return function
 
 
@@ -37,11 +37,15 @@ def is_rule(value: object) -> bool:
     return getattr(value, "_is_rule", False) is True
 
 
-def _register(function: Callable[..., Any], **checks: bool) -> None:
-    """Numba does not pass `boundscheck` on to callees, so a rule has one form for each kind of caller."""
-    options = {"forceinline": True, **INLINED, **OPTIONS, **checks}
+def _options(checked: bool) -> dict[str, Any]:
+    """A hook has them too, because Numba compiles a callee again for a caller with other options."""
+    return {"forceinline": True, "boundscheck": checked, **INLINED, **OPTIONS}
 
-    @overload(function, jit_options=options, strict=False)
+
+def _register(function: Callable[..., Any], checked: bool) -> None:
+    """Numba does not pass `boundscheck` on to callees, so a rule has one form for each kind of caller."""
+
+    @overload(function, jit_options=_options(checked), strict=False)
     def for_like_callers(*args: Any, **kwargs: Any) -> Any:
         caller_checks = getattr(ConfigStack.top_or_none(), "boundscheck", False)
-        return function if bool(caller_checks) == bool(checks) else None
+        return function if bool(caller_checks) == checked else None
