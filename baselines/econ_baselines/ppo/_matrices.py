@@ -20,7 +20,7 @@ kernel = partial(cached_jit, nogil=True, error_model="numpy", fastmath={"reassoc
 helper = partial(kernel, inlined=True)
 
 # The part of a product that stays in registers, and the terms of its sums that stay in the cache.
-_ROWS, _NARROW, _TERMS = 4, 16, 96
+_ROWS, _NARROW, _TERMS = 6, 16, 96
 _WIDE = 64 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 16
 _SQUARE = 8  # the side of what is transposed in registers
 _FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
