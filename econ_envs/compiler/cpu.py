@@ -202,7 +202,7 @@ def _run(
     for span in range(len(spans)):
         size += spans[span, 1]
     stride = 1 if len(spans) or not specialized else BLOCK  # worlds in one call
-    ahead = stride * size // min(len(calls), LONG_PROGRAM) + LINE
+    ahead = size // len(calls) * 5 // 4  # as about a fifth of the rules are skipped
     for first in range(start, stop, BLOCK):
         last = min(first + BLOCK, stop)
         span, address, end = 0, 0, 0
