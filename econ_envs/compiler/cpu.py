@@ -148,7 +148,8 @@ def _compile(view: ViewType, name: str, checked: bool) -> Any:
     # Numba names cache files after the function, so a copy named after the view's digest is never stale.
     copy = FunctionType(rule.__code__, rule.__globals__, name, rule.__defaults__, rule.__closure__)
     copy.__qualname__ = f"{view.name}.{name}"
-    compiled = cached_jit(copy, methods=view.all_rules(), **_options(checked) | {"pipeline_class": Caller})
+    options: dict[str, Any] = _options(checked) | {"pipeline_class": Caller}
+    compiled = cached_jit(copy, methods=view.all_rules(), **options)
     with _no_collection():
         compiled.compile(types.none(view))
     return compiled.overloads[(view,)]
