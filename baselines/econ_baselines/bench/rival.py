@@ -64,7 +64,7 @@ def gain_over(checkout: Path, seconds: float) -> dict[str, float]:
         ) as theirs,
     ):
         pairs = {
-            name: take_turns({"ours": partial(ours, name), "theirs": partial(theirs, name)}, seconds)
+            name: take_turns({"theirs": partial(theirs, name), "ours": partial(ours, name)}, seconds)
             for name in names
         }
     return {name: rates["ours"] / rates["theirs"] for name, rates in pairs.items()}
