@@ -9,24 +9,22 @@ from types import FunctionType
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from econ_envs.compiler.cache import cached_jit
+from econ_envs.compiler.driver import run_calls
 from econ_envs.compiler.inlining import Caller
 from econ_envs.compiler.rule import _options
 from econ_envs.compiler.specialization import specialize
 from econ_envs.compiler.state import is_checked
 from econ_envs.compiler.threads import share
-from econ_envs.compiler.view import ViewType, table_of, view_type
+from econ_envs.compiler.view import ViewType, entries_of, table_of, view_type
 
-BLOCK = 32  # worlds that go through all the rules together, few enough to stay in the cache
-LINE, CACHE = 64, 12 * 2**20  # bytes of a cache line, and of a batch that is worth fetching ahead
+CACHE = 12 * 2**20  # bytes of a batch that is worth fetching ahead
 LONG_PROGRAM = 20  # rules; a program so long uses most arrays
-# Specialising takes about a second. A large batch does it at once, and others after so many steps of a world.
-_LARGE_BATCH, _LONG_RUN = 256, 2**20
+# Specialising takes a second or two. A batch of so many worlds or bytes does it at once, and a smaller one
+# after so many steps of a world.
+_LARGE_BATCH, _LARGE_BYTES, _LONG_RUN = 256, 3 * 2**20, 2**20
 _NO_WORLD = -1
 
 
@@ -39,8 +37,9 @@ class Cpu:
     def attach(self, arrays: Sequence[np.ndarray], constants: Sequence[np.ndarray]) -> None:
         """Take charge of the arrays that rules will use."""
         spans = [(_address(array), array.strides[0]) for array in arrays if array.size]
-        outgrown = sum(array.nbytes for array in arrays) > CACHE
-        self._spans = np.array(spans if outgrown else [], np.int64).reshape(-1, 2)
+        size = sum(array.nbytes for array in arrays)
+        self._is_large = len(arrays[0]) >= _LARGE_BATCH or size >= _LARGE_BYTES
+        self._spans = np.array(spans if size > CACHE else [], np.int64).reshape(-1, 2)
         self._owned = sorted((array for array in (*arrays, *constants) if array.size), key=_address)
         self._starts = list(map(_address, self._owned))
 
@@ -56,9 +55,10 @@ class Cpu:
         A rule's gate is a flag for each world. Where it is off, the rule may be skipped.
         """
         tables = [np.array(table_of(rule.__self__, _address), np.int64) for rule in rules]
+        entries = [list(entries_of(rule.__self__)) for rule in rules]  # now, while they match the tables
         compiled = list(map(self.compile, rules))
-        entries = [each.library.get_pointer_to_function(each.fndesc.llvm_func_name) for each in compiled]
-        columns = entries, list(map(_address, tables)), list(map(_address, gates)), [_NO_WORLD] * len(rules)
+        code = [each.library.get_pointer_to_function(each.fndesc.llvm_func_name) for each in compiled]
+        columns = code, list(map(_address, tables)), list(map(_address, gates)), [_NO_WORLD] * len(rules)
         calls = np.array(columns, np.int64).T.copy()
         spans = self._spans if len(rules) >= LONG_PROGRAM else self._spans[:0]
         specialized, steps = False, 0
@@ -66,15 +66,14 @@ class Cpu:
         def run(selected: np.ndarray, _keep_alive: object = (tables, gates)) -> None:
             nonlocal specialized, steps
             steps += len(selected)
-            if not specialized and (len(selected) >= _LARGE_BATCH or steps > _LONG_RUN):
-                pairs = zip(rules, compiled, strict=True)
-                calls[:, 0] = [specialize(rule.__self__, code, self._owner) for rule, code in pairs]
+            if not specialized and (self._is_large or steps > _LONG_RUN):
+                calls[:, 0] = [specialize(*pair, self._owner) for pair in zip(entries, compiled, strict=True)]
                 specialized = True
             try:
                 if self.threads == 1:
-                    _run(calls, specialized, spans, selected, 0, len(selected))
+                    run_calls(calls, specialized, spans, selected, 0, len(selected))
                 else:
-                    work = partial(_run, calls, specialized, spans, selected)
+                    work = partial(run_calls, calls, specialized, spans, selected)
                     share(work, len(selected), self.threads, 8 if len(spans) else 1)
             except Exception as error:
                 _locate(error, rules, calls[:, -1])
@@ -153,75 +152,3 @@ def _compile(view: ViewType, name: str, checked: bool) -> Any:
     with _no_collection():
         compiled.compile(types.none(view))
     return compiled.overloads[(view,)]
-
-
-@intrinsic
-def _call(typing: Any, entry: Any, words: Any, failed_world: Any) -> Any:
-    """Call the code at an address by Numba's own convention, so that its exceptions reach Python.
-
-    A rule takes two words, its table and a world. If it raises, the world is written to `failed_world`.
-    A specialised loop takes more, and writes that itself.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        convention, values = context.call_conv, cgutils.unpack_tuple(builder, args[1])
-        function = builder.inttoptr(args[0], convention.get_function_type(types.none, words).as_pointer())
-        status, _ = convention.call_function(builder, function, types.none, tuple(words), values)
-        with cgutils.if_unlikely(builder, status.is_error):
-            if len(values) == 2:
-                builder.store(values[1], builder.inttoptr(args[2], args[2].type.as_pointer()))
-            convention.return_status_propagate(builder, status)
-
-    return types.none(entry, words, failed_world), generate
-
-
-@intrinsic
-def _is_set(typing: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return cgutils.is_true(builder, builder.load(builder.inttoptr(args[0], cgutils.voidptr_t)))
-
-    return types.boolean(address), generate
-
-
-@intrinsic
-def prefetch(typing: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        flag = cgutils.int32_t
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [builder.inttoptr(args[0], cgutils.voidptr_t), flag(0), flag(2), flag(1)])
-
-    return types.none(address), generate
-
-
-@partial(cached_jit, nogil=True)
-def _run(
-    calls: np.ndarray, specialized: bool, spans: np.ndarray, selected: np.ndarray, start: int, stop: int
-) -> None:
-    """Between calls, the next block's part of each span (an address, and bytes a world) is fetched ahead."""
-    size, mask = 0, np.int64(selected.ctypes.data)
-    for span in range(len(spans)):
-        size += spans[span, 1]
-    stride = 1 if len(spans) or not specialized else BLOCK  # worlds in one call
-    ahead = size // len(calls) * 5 // 4  # as about a fifth of the rules are skipped
-    for first in range(start, stop, BLOCK):
-        last = min(first + BLOCK, stop)
-        span, address, end = 0, 0, 0
-        for call in range(len(calls)):
-            entry, table, gate = calls[call, 0], calls[call, 1], calls[call, 2]
-            failed = np.int64(calls.ctypes.data) + (4 * call + 3) * calls.itemsize
-            for world in range(first, last, stride):
-                if stride == 1 and not (selected[world] and _is_set(gate + world)):
-                    continue
-                if specialized:
-                    _call(entry, (table, world, min(world + stride, last), mask, gate, failed), failed)
-                else:
-                    _call(entry, (table, world), failed)
-                if address >= end and span < len(spans):
-                    address = spans[span, 0] + spans[span, 1] * last
-                    end = spans[span, 0] + spans[span, 1] * min(last + BLOCK, len(selected))
-                    span += 1
-                until = min(address + ahead, end)
-                while address < until:
-                    prefetch(address)
-                    address += LINE

@@ -8,7 +8,7 @@ and the arithmetic is the same to the last bit.
 
 import pickle
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -18,8 +18,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from econ_envs.compiler.cache import SealedFiles
 from econ_envs.compiler.fingerprint import digest
-from econ_envs.compiler.state import State
-from econ_envs.compiler.view import entries_of
+from econ_envs.compiler.view import Entry
 
 _MOST_CONSTANT_BYTES = 1024
 # By Numba's convention, a status of 0 or -2 is a return, and any other an exception.
@@ -67,18 +66,18 @@ end:
 """
 
 
-def specialize(state: State, compiled: Any, owner: Callable[[np.ndarray], np.ndarray]) -> int:
-    """The address of a loop over worlds for a compiled rule. `owner` gives the array behind a view."""
+def specialize(entries: Sequence[Entry], compiled: Any, owner: Callable[[np.ndarray], np.ndarray]) -> int:
+    """The address of a loop over worlds for a compiled rule and its table. `owner` finds a view's array."""
     with global_compiler_lock:
-        return _compile(_loop(state, owner), compiled.library, compiled.fndesc)[0]
+        return _compile(_loop(entries, owner), compiled.library, compiled.fndesc)[0]
 
 
-def _loop(state: State, owner: Callable[[np.ndarray], np.ndarray]) -> str:
+def _loop(entries: Sequence[Entry], owner: Callable[[np.ndarray], np.ndarray]) -> str:
     arrays: dict[int, str] = {}  # their names, by address
     constants: list[str] = []
     find_arrays: list[str] = []
     fill_table: list[str] = []
-    for k, entry in enumerate(entries := list(entries_of(state))):
+    for k, entry in enumerate(entries):
         own_word = f"%own.{k} = getelementptr i64, ptr %own, i64 {k}"
         if isinstance(entry, int):
             word = f"i64 {entry}"
@@ -110,7 +109,8 @@ def _loop(state: State, owner: Callable[[np.ndarray], np.ndarray]) -> str:
 def _compile(loop: str, general: Any, rule: Any) -> tuple[int, Any]:
     """Also the object that keeps the code alive. Its file is sealed with all the LLVM code behind it."""
     codegen, files = general.codegen, SealedFiles(specialize)
-    source = _without_hints(str(general._get_module_for_linking()))
+    stored = llvm.parse_bitcode(general._get_module_for_linking().as_bitcode())  # as the cache would give it
+    source = _without_hints(str(stored))
     variant, seal = digest(loop, rule.qualname, codegen.magic_tuple()), digest(loop, source)
     name = f"specialized_{seal}"
     if code := files.read(variant, seal):
@@ -129,7 +129,7 @@ def _compile(loop: str, general: Any, rule: Any) -> tuple[int, Any]:
 
 def _without_hints(source: str) -> str:
     """Those of `view.py` and `rows.py` suit loops of unknown length, and a table that nobody writes."""
-    source = re.sub(r"(?m)^;.*\n|, !invariant\.load !\d+", "", source)
+    source = re.sub(r"(?m)^;.*\n| *; preds = .*|, !invariant\.load !\d+", "", source)
     return re.sub(
         r"(?m)^attributes .*", lambda line: re.sub("optsize|noimplicitfloat", "nounwind", line[0]), source
     )

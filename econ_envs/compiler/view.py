@@ -32,6 +32,7 @@ from econ_envs.compiler.rule import is_rule
 from econ_envs.compiler.state import State, members
 
 WORD = ir.IntType(64)
+Entry = np.ndarray | int | float
 
 
 class _Member(NamedTuple):
@@ -92,7 +93,7 @@ def _lay_out(kinds: tuple[tuple[str, Any], ...], code: str) -> tuple[dict[str, _
     return found, offset, digest(found, code)
 
 
-def entries_of(state: State) -> Iterator[np.ndarray | int | float]:
+def entries_of(state: State) -> Iterator[Entry]:
     """What each word of the table stands for. An array stands for its address."""
     for _, value in members(state):
         if isinstance(value, State):
@@ -105,7 +106,7 @@ def entries_of(state: State) -> Iterator[np.ndarray | int | float]:
 
 
 def table_of(state: State, address: Callable[[np.ndarray], int]) -> list[int]:
-    def word(entry: np.ndarray | int | float) -> int:
+    def word(entry: Entry) -> int:
         if isinstance(entry, np.ndarray):
             return address(entry)
         return int(np.float64(entry).view(np.int64)) if isinstance(entry, float) else entry

@@ -72,17 +72,26 @@ def _grow(rng: np.random.Generator, goods: np.ndarray, good: int) -> int:
     """Take the free cells where a noisy copy of the good's map, convolved with random bits, is positive."""
     (height, width), reach = goods.shape, _SIDE // 2
     line = width + 2 * reach
-    field, sums = np.zeros((height + 2 * reach + 1) * line), np.zeros(height * line)
+    field, sums = np.zeros((2 * height + 2 * reach) * line), np.zeros(height * line)
     for row in range(height):
         for col in range(width):
             noise = 0.2 * rng.standard_normal()
             field[(row + reach) * line + col + reach] = (goods[row, col] == good) - 0.25 + noise
     bits = rng.integers(0, 2, _SIDE * _SIDE)
+    shifts, terms = np.full(len(bits) + 3, len(field) - len(sums)), 0  # where the field has only zeros
     for place in range(len(bits)):
         if bits[-1 - place]:
-            shifted = field[place // _SIDE * line + place % _SIDE :]
-            for k in range(len(sums)):
-                sums[k] += shifted[k]
+            shifts[terms] = place // _SIDE * line + place % _SIDE
+            terms += 1
+    for t in range(0, terms, 4):
+        a, b, c, d = (
+            field[shifts[t] :],
+            field[shifts[t + 1] :],
+            field[shifts[t + 2] :],
+            field[shifts[t + 3] :],
+        )
+        for k in range(len(sums)):
+            sums[k] = sums[k] + a[k] + b[k] + c[k] + d[k]
     count = 0
     for row in range(height):
         for col in range(width):

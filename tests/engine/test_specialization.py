@@ -1,9 +1,14 @@
 """Rules compiled for one economy's sizes give what the general ones give, to the last bit."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
 import econ_envs
+from econ_baselines.bench.sections import FIRST_STEP
 from econ_envs import Component, Economy, Role, Scenario, rule
 from econ_envs.compiler import cpu
 from stage import GTB, SCENARIOS
@@ -35,6 +40,20 @@ def test_the_default_economy(monkeypatch):
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_every_scenario(monkeypatch, scenario, observation):
     assert_same_when_specialized(monkeypatch, scenario, 260, observation=observation, threads=2)
+
+
+@pytest.mark.slow
+def test_a_second_process_compiles_nothing(tmp_path):
+    def files_after_a_step():
+        subprocess.run(
+            [sys.executable, "-c", FIRST_STEP],
+            env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
+            check=True,
+        )
+        return {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nbc")}
+
+    first = files_after_a_step()
+    assert any("specialize" in path.name for path in first) and files_after_a_step() == first
 
 
 class Pay(Component):

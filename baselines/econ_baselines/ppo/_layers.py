@@ -7,7 +7,7 @@ actions run along the samples and are vectorised.
 import numpy as np
 
 from econ_baselines.ppo._matrices import add_product, helper, kernel, padded, transpose, zeros
-from econ_envs.compiler.cpu import LINE, prefetch
+from econ_envs.compiler.driver import LINE, prefetch
 
 BLOCK = 64
 Layers = tuple[np.ndarray, ...]
