@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 def bench(
     only: Annotated[
-        list[str] | None, Option(metavar="SECTION", help="Such as speed, training or startup; repeatable.")
+        list[str] | None, Option(metavar="SECTION", help="One of those in docs/performance.md; repeatable.")
     ] = None,
     json: options.Json = False,
     seconds: Annotated[float, Option(min=0, max=3600, help="About how long each comparison lasts.")] = 4,

@@ -32,7 +32,7 @@ class Recipe(Settings):
     seed: int = Field(default=0, ge=0, lt=2**32)
     """The seed of the weights, the worlds and every other draw in training."""
     threads: int = Field(default=1, ge=1, le=1024)
-    """Threads for the engine and the learner. Weights repeat exactly for equal counts."""
+    """Threads for the engine and the learner. Weights repeat for equal counts, and with `fused` for any."""
     device: Literal["cpu", "cuda"] = "cpu"
     """Where the worlds and the learner run."""
     n_worlds: int = Field(default=256, ge=1)
