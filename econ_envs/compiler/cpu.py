@@ -12,7 +12,7 @@ import numpy as np
 from numba import types
 
 from econ_envs.compiler.cache import cached_jit
-from econ_envs.compiler.driver import run_calls
+from econ_envs.compiler.driver import BLOCK, LINE, run_calls  # noqa: F401 (they were released here)
 from econ_envs.compiler.inlining import Caller
 from econ_envs.compiler.rule import _options
 from econ_envs.compiler.specialization import specialize

@@ -1,4 +1,4 @@
-"""Rules compiled again for one economy, which makes them nearly twice as fast.
+"""Rules compiled again, with one economy's sizes as constants.
 
 A rule reads its sizes from a table. Here it is inlined into a loop over worlds that fills such a table with
 constants, so LLVM unrolls its loops, folds its indexing and knows which arrays cannot overlap. Addresses and
