@@ -136,6 +136,15 @@ def test_weights_that_are_not_numbers_are_named():
         learner.collect()
 
 
+@pytest.mark.parametrize(("inputs", "actions"), [(73, 50), (72, 49)])
+def test_arrays_of_other_widths_are_refused(inputs, actions):
+    model = trained({}, 0).teams["worker"].model
+    seen, mask = {"flat": torch.ones(76, inputs)}, torch.ones(76, actions, dtype=torch.int8)
+    for call in model.choose, model.decide:
+        with pytest.raises(ValueError, match="not as wide"):
+            call(seen, mask)
+
+
 def test_what_it_cannot_do_is_refused():
     with pytest.raises(ValueError, match="fused=true needs loss_type"):
         resolve(SMALL | {"loss_type": "huber"})

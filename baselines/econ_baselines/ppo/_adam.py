@@ -19,14 +19,14 @@ class FlatAdam:
         starts = accumulate((parameter.numel() for parameter in parameters), initial=0)
         self._starts = dict(zip(parameters, starts, strict=False))
         self.values = np.concatenate([parameter.detach().numpy().ravel() for parameter in parameters])
-        self._gradient, self._moments = (
+        self.gradient, self._moments = (
             np.zeros_like(self.values),
             np.zeros((2, len(self.values)), np.float32),
         )
         self._steps = np.zeros(len(parameters), np.float32)
         self._state: object = None
         for parameter in parameters:
-            parameter.data, parameter.grad = (self._view(a, parameter) for a in (self.values, self._gradient))
+            parameter.data, parameter.grad = (self._view(a, parameter) for a in (self.values, self.gradient))
 
     def part(self, flat: np.ndarray, parameters: list[Tensor]) -> np.ndarray:
         """Of an array like `values`: the entries of neighbouring parameters, joined row by row."""
@@ -35,7 +35,7 @@ class FlatAdam:
 
     def gather(self, pieces: np.ndarray, count: int) -> None:
         """Set the gradient to the sum of the pieces over `count`, and clear them."""
-        _gather(self._gradient, pieces, np.float32(1 / count))
+        _gather(self.gradient, pieces, np.float32(1 / count))
 
     def step(self, max_norm: float) -> None:
         if self._optimizer.state is not self._state:  # loading replaces it
@@ -43,7 +43,7 @@ class FlatAdam:
         self._steps += 1
         group = self._optimizer.param_groups[0]
         settings = tuple(map(float, (group["lr"], *group["betas"], group["eps"], max_norm, self._steps[0])))
-        _step(self.values, self._gradient, *self._moments, settings)
+        _step(self.values, self.gradient, *self._moments, settings)
 
     def _adopt_state(self) -> None:
         self._state = state = self._optimizer.state

@@ -47,6 +47,7 @@ class Fused:
         modules = [module for layer in self._layers for module in layer] + self._central[:-1]
         self._adam = FlatAdam([m.weight for m in modules] + [m.bias for m in modules], network.optimizer)
         (self.weights, self.biases), self._critic_layers = self._cut(self._adam.values)
+        self.of_weights, self.of_biases = self._cut(self._adam.gradient)[0]
         self._pieces = np.zeros((_MOST_PIECES, len(self._adam.values)), np.float32)
         self._gradients = list(map(self._cut, self._pieces))
         self.mean, self.std = value.mean.numpy(), value.std.numpy()
