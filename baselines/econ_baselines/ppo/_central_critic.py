@@ -34,7 +34,8 @@ class _Embedding(NamedTuple):
     normed: np.ndarray
     spreads: np.ndarray
     slopes: np.ndarray
-    from_features: np.ndarray
+    from_features: np.ndarray  # that weight, transposed
+    to_features: np.ndarray  # and as it is, for the way back
     units: np.ndarray
     unit_slopes: np.ndarray
 
@@ -61,8 +62,8 @@ def embed(critic: Critic, rows: np.ndarray) -> _Embedding:
         for k in range(width):
             normed[world, k] = (normed[world, k] - mean) / spread
     blocks = zeros(BLOCK, padded(width)), zeros(BLOCK, padded(width))
-    from_features = layers.transposed(critic.weights[_FEATURES])
-    return _Embedding(places, states, normed, spreads, zeros(count, padded(width)), from_features, *blocks)
+    weights = layers.transposed(critic.weights[_FEATURES]), layers.widened(critic.weights[_FEATURES])
+    return _Embedding(places, states, normed, spreads, zeros(count, padded(width)), *weights, *blocks)
 
 
 @helper
@@ -98,7 +99,7 @@ def backward(
             slopes[i, k] = value_slopes[i] * head[0, k]
     layers.through_relu(slopes, seen.units, of_biases[_FEATURES])
     add_product(of_weights[_FEATURES], slopes, features[0], BLOCK, True)
-    add_product(features[1], slopes, layers.widened(critic.weights[_FEATURES]), width, False)
+    add_product(features[1], slopes, seen.to_features, width, False)
     for i, world in enumerate(seen.places[start : start + BLOCK]):
         for k in range(width):
             seen.slopes[world, k] += slopes[i, k]

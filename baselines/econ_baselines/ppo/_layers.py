@@ -4,6 +4,8 @@ Hidden units are (samples, units), padded with zeros. The outputs are (outputs, 
 actions run along the samples and are vectorised.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from econ_baselines.ppo._matrices import add_product, helper, kernel, padded, transpose, zeros
@@ -12,6 +14,17 @@ from econ_envs.compiler.driver import LINE, prefetch
 BLOCK = 64
 Layers = tuple[np.ndarray, ...]
 ZERO = np.float32(0)
+
+
+class Pass(NamedTuple):
+    """The arrays that a block goes through."""
+
+    transposes: list[np.ndarray]  # of the hidden layers' weights
+    units: list[np.ndarray]  # the inputs of each layer
+    features: np.ndarray  # the last of those, transposed
+    outputs: np.ndarray
+    legal: np.ndarray
+    odds: np.ndarray
 
 
 @helper
@@ -95,15 +108,30 @@ def through_relu(slopes: np.ndarray, units: np.ndarray, of_bias: np.ndarray) -> 
 
 
 @helper
+def require_fit(weights: Layers, width: int, choices: int) -> None:
+    if width != weights[0].shape[1] or choices + 1 != len(weights[-1]):
+        raise ValueError("the observations or masks are not as wide as the network's inputs and actions")
+
+
+@helper
+def prepare(weights: Layers, inputs: np.ndarray, masks: np.ndarray) -> Pass:
+    choices = masks.shape[1]
+    require_fit(weights, inputs.shape[1], choices)
+    transposes = [transposed(weights[depth]) for depth in range(len(weights) - 1)]
+    features, outputs = zeros(weights[-1].shape[1], BLOCK), zeros(choices + 1, BLOCK)
+    legal, odds = zeros(BLOCK, padded(choices)), zeros(choices, BLOCK)
+    return Pass(transposes, blocks_for(weights), features, outputs, legal, odds)
+
+
+@helper
 def forward(
-    weights: Layers,
-    transposes: list[np.ndarray],
-    biases: Layers,
-    units: list[np.ndarray],
-    features: np.ndarray,
-    outputs: np.ndarray,
+    weights: Layers, biases: Layers, block: Pass, inputs: np.ndarray, masks: np.ndarray, rows: np.ndarray
 ) -> None:
-    """From the inputs in `units[0]` to the `outputs`. `features` is room for the last units, transposed."""
+    """Fill the block's `outputs` for those rows, and its `odds` with their masks."""
+    transposes, units, features, outputs, legal, odds = block
+    take(units[0], inputs, rows)
+    take(legal, masks, rows)
+    transpose(odds, legal)
     for depth in range(len(transposes)):
         linear(units[depth + 1], units[depth], transposes[depth], biases[depth])
         relu(units[depth + 1])

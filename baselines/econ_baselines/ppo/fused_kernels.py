@@ -10,7 +10,7 @@ from econ_baselines.ppo import _central_critic as central
 from econ_baselines.ppo import _layers as layers
 from econ_baselines.ppo._categorical import draw, exponentiate, policy_slopes
 from econ_baselines.ppo._layers import BLOCK, ZERO, Layers
-from econ_baselines.ppo._matrices import add_product, helper, kernel, padded, transpose, zeros
+from econ_baselines.ppo._matrices import add_product, helper, kernel, zeros
 
 
 @kernel
@@ -29,15 +29,13 @@ def choose(
     """
     rows, choices = np.arange(len(inputs)), masks.shape[1]
     actions, chances, values = np.zeros(len(rows), np.int32), np.empty_like(luck), np.empty_like(luck)
-    transposes, units, features, outputs, legal, odds = _room(weights, inputs.shape[1], choices)
+    block = layers.prepare(weights, inputs, masks)
+    units, outputs, odds = block.units, block.outputs, block.odds
     if critic is not None:
         seen = central.embed(critic, np.arange(first, first + len(rows)))
     for start in range(0, len(rows), BLOCK):
         picked = rows[start : start + BLOCK]
-        layers.take(units[0], inputs, picked)
-        layers.take(legal, masks, picked)
-        transpose(odds, legal)
-        layers.forward(weights, transposes, biases, units, features, outputs)
+        layers.forward(weights, biases, block, inputs, masks, picked)
         if critic is not None:
             central.forward(critic, seen, start, units[-1], outputs[choices])
         totals = exponentiate(outputs, odds)
@@ -74,7 +72,7 @@ def decide(
     """Choose `actions` for a part of the `rows`, and fill in their samples. False if a chance is NaN."""
     (weights, biases, scale, limit, mean, std), (flat, masks, all_luck) = network, seen
     (inputs, legal, values, chosen, log_probs), (first, stop) = stored, part
-    _require_fit(weights, flat.shape[1], masks.shape[1])
+    layers.require_fit(weights, flat.shape[1], masks.shape[1])
     luck = np.empty(len(rows[first:stop]), np.float32)
     for i in range(len(luck)):
         row, place = np.uint64(rows[first + i]), np.uint64(first + i)
@@ -109,18 +107,16 @@ def backward(
     """Add the gradients of the loss on those `rows` to `of_weights` and `of_biases`. Sums its `METRICS`."""
     (inputs, masks, actions, log_probs), metrics = samples, np.zeros(5)
     (clip, entropy_weight, value_weight), choices, top = coefficients, masks.shape[1], len(weights) - 1
-    transposes, units, features, outputs, legal, odds = _room(weights, inputs.shape[1], choices)
+    block = layers.prepare(weights, inputs, masks)
+    units, outputs, odds = block.units, block.outputs, block.odds
     slopes, wide = layers.blocks_for(weights), [layers.widened(weight) for weight in weights]
-    sums = [zeros(*matrix.shape) for matrix in transposes] + [zeros(*wide[top].shape)]
+    sums = [zeros(*matrix.shape) for matrix in block.transposes] + [zeros(*wide[top].shape)]
     of_outputs = zeros(choices + 1, BLOCK)
     if critic is not None:
         seen = central.embed(critic, rows)
     for start in range(0, len(rows), BLOCK):
         picked = rows[start : start + BLOCK]
-        layers.take(units[0], inputs, picked)
-        layers.take(legal, masks, picked)
-        transpose(odds, legal)
-        layers.forward(weights, transposes, biases, units, features, outputs)
+        layers.forward(weights, biases, block, inputs, masks, picked)
         if critic is not None:
             central.forward(critic, seen, start, units[top], outputs[choices])
 
@@ -153,24 +149,6 @@ def backward(
     for depth in range(top):
         layers.add_transposed(of_weights[depth], sums[depth])
     return metrics
-
-
-@helper
-def _require_fit(weights: Layers, width: int, choices: int) -> None:
-    if width != weights[0].shape[1] or choices + 1 != len(weights[-1]):
-        raise ValueError("the observations or masks are not as wide as the network's inputs and actions")
-
-
-@helper
-def _room(
-    weights: Layers, width: int, choices: int
-) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The hidden layers' transposed weights, and the arrays that a block goes through."""
-    _require_fit(weights, width, choices)
-    transposes = [layers.transposed(weights[depth]) for depth in range(len(weights) - 1)]
-    features, outputs = zeros(weights[-1].shape[1], BLOCK), zeros(choices + 1, BLOCK)
-    legal, odds = zeros(BLOCK, padded(choices)), zeros(choices, BLOCK)
-    return transposes, layers.blocks_for(weights), features, outputs, legal, odds
 
 
 @helper
