@@ -5,7 +5,7 @@ then read neighbouring addresses.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -15,6 +15,7 @@ from numba import cuda
 from econ_envs.compiler._gpu_device import SIMULATED, address_of, device_array, launch
 from econ_envs.compiler._gpu_jit import cached_kernel
 from econ_envs.compiler.state import State, members
+from econ_envs.compiler.view import entries_of
 
 ALIGNMENT = 128  # bytes of a cache line
 LANES = 2 if SIMULATED else 64  # threads that pack one world
@@ -36,7 +37,8 @@ class Memory:
         self._hosts = hosts = [*arrays, *constants]
         self._sorted = sorted((host.ctypes.data, index) for index, host in enumerate(hosts) if host.size)
         self._starts = [0, *accumulate(-(-host.nbytes // ALIGNMENT) * ALIGNMENT for host in hosts)]
-        views = [view for state in states for view in _views(state)]
+        entries = (entry for state in states for entry in entries_of(state))
+        views = [entry for entry in entries if isinstance(entry, np.ndarray) and entry.size]
         by_world = [*by_world, *(v for v in views if not _survives_interleaving(v, hosts[self._index(v)]))]
         self._interleaved = set(range(len(arrays))) - set(map(self._index, by_world))
         if (needed := self._starts[-1]) > (free := cuda.current_context().get_memory_info().free):
@@ -120,14 +122,6 @@ class Memory:
 
     def _index(self, view: np.ndarray) -> int:
         return self._sorted[bisect_right(self._sorted, (view.ctypes.data, len(self._hosts))) - 1][1]
-
-
-def _views(state: State) -> Iterator[np.ndarray]:
-    for _, value in members(state):
-        if isinstance(value, State):
-            yield from _views(value)
-        elif isinstance(value, np.ndarray) and value.size:
-            yield value
 
 
 def _survives_interleaving(view: np.ndarray, host: np.ndarray) -> bool:

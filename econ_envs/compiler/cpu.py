@@ -18,7 +18,7 @@ from econ_envs.compiler.rule import _options
 from econ_envs.compiler.specialization import specialize
 from econ_envs.compiler.state import is_checked
 from econ_envs.compiler.threads import share
-from econ_envs.compiler.view import ViewType, entries_of, table_of, view_type
+from econ_envs.compiler.view import ViewType, entries_of, view_type, words_of
 
 CACHE = 12 * 2**20  # bytes of a batch that is worth fetching ahead
 LONG_PROGRAM = 20  # rules; a program so long uses most arrays
@@ -54,8 +54,8 @@ class Cpu:
 
         A rule's gate is a flag for each world. Where it is off, the rule may be skipped.
         """
-        tables = [np.array(table_of(rule.__self__, _address), np.int64) for rule in rules]
-        entries = [list(entries_of(rule.__self__)) for rule in rules]  # now, while they match the tables
+        entries = [list(entries_of(rule.__self__)) for rule in rules]
+        tables = [np.array(words_of(each, _address), np.int64) for each in entries]
         compiled = list(map(self.compile, rules))
         code = [each.library.get_pointer_to_function(each.fndesc.llvm_func_name) for each in compiled]
         columns = code, list(map(_address, tables)), list(map(_address, gates)), [_NO_WORLD] * len(rules)

@@ -6,7 +6,7 @@ thus data, and one compilation serves every configuration.
 """
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -106,12 +106,16 @@ def entries_of(state: State) -> Iterator[Entry]:
 
 
 def table_of(state: State, address: Callable[[np.ndarray], int]) -> list[int]:
+    return words_of(entries_of(state), address)
+
+
+def words_of(entries: Iterable[Entry], address: Callable[[np.ndarray], int]) -> list[int]:
     def word(entry: Entry) -> int:
         if isinstance(entry, np.ndarray):
             return address(entry)
         return int(np.float64(entry).view(np.int64)) if isinstance(entry, float) else entry
 
-    return list(map(word, entries_of(state)))
+    return list(map(word, entries))
 
 
 def _is_real(number: object) -> bool:

@@ -83,7 +83,7 @@ class MarketView(State):
 
 @rule
 def _summary(own: np.ndarray, total: np.ndarray) -> tuple[np.int32, np.int32, np.int32]:
-    """An agent's orders in a queue, and the lowest and highest price of the others' (-1 for none)."""
+    """An agent's orders in a queue, and the others' lowest and highest price (which is -1 with none)."""
     own, total, prices = packed(own), packed(total), np.int32(len(total))
     mine, lowest, top = np.int32(0), prices, np.int32(-1)
     for price in range(prices):
