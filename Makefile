@@ -20,7 +20,7 @@ installed = .venv/installed-$(subst $(comma),-,$(1))
 .PHONY: run test test-all lint docs test-bounds test-install test-oldest test-gpu
 
 run: $(call installed,train)
-	$(BIN)/econ train ppo --out $(OUT) --set seed=$(SEED)
+	$(BIN)/econ train ppo --out $(OUT) --set seed=$(SEED) --set threads=2
 	$(BIN)/econ evaluate $(OUT)
 	$(BIN)/econ play $(OUT) --out $(OUT)/economy.gif
 

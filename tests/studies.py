@@ -51,6 +51,27 @@ def made_up_results(seeds=3, added=(), taxed=True):
     }
 
 
+def with_convergence(results, spread=10.0):
+    """As today's studies are: every regime but `saez` passes, and all have that spread in every measure."""
+    results["study"] |= {"exploitability_limit": 0.03, "max_stages": 3, "n_tuning_seeds": 3}
+    for seed in results["seeds"]:
+        for name, run in seed["regimes"].items():
+            gain = 20.0 if name == "saez" else 1.0
+            run["best_response"] |= {"gain": [0.0, 0.0, 1.0, gain], "exploitability": (1 + gain) / 200}
+            run["drift"] = 0.01 * (seed["seed"] - 1)
+    first = results["seeds"][0]
+
+    def start(productivity, gap):
+        ends = {
+            name: {"outcome": {key: run["outcome"][key] + gap for key in ("productivity", "product")}}
+            for name, run in first["regimes"].items()
+        }
+        return {"outcome": {"productivity": productivity}, "regimes": ends}
+
+    first["starts"] = {"overworking": start(3700, spread), "underworking": start(1700, 0)}
+    return results
+
+
 def _run(luck, name, rates, taxed):
     outcome = _outcome(luck, rates, taxed)
     if name == "saez":

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from econ_baselines._moved import lazily
 
 if TYPE_CHECKING:
+    from econ_baselines.exploit import exploitability
     from econ_baselines.learner import Learner
     from econ_baselines.recipes import load_recipe, recipes_available
     from econ_baselines.recipes.recipe import Recipe
@@ -19,6 +20,7 @@ __all__ = [
     "Recipe",
     "S3Options",
     "compare",
+    "exploitability",
     "load_policy",
     "load_recipe",
     "make_vec_env",
@@ -34,6 +36,7 @@ __getattr__ = lazily(
     load_recipe="recipes:load_recipe",
     recipes_available="recipes:recipes_available",
     compare="study.running:compare",
+    exploitability="exploit:exploitability",
     load_policy="runs.loading:load_policy",
     make_vec_env="sb3.chain:make_vec_env",
     train="runs.training:train",

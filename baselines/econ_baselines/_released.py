@@ -1,6 +1,6 @@
 """Released names that the package itself no longer uses. `_moved.py` serves them at their import paths."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any, Protocol
 
@@ -13,6 +13,7 @@ from econ_baselines.recipes.registry import recipe_file
 from econ_baselines.rollout import collector
 from econ_envs import Batch
 
+Deviation = Callable[[str, dict[str, Any], Any], Any]
 Table = dict[str, dict[str, Any]]
 PPO_DEFAULTS, TWO_LEVEL_DEFAULTS, DQN_DEFAULTS, TEMPORAL, REINFORCE = (
     recipe_file(name)["scenarios"] for name in ("ppo", "two_level", "dqn_dropout", "sarsa", "reinforce")

@@ -11,6 +11,7 @@ import typer
 from econ_baselines.commands.bench import bench
 from econ_baselines.commands.compare import compare
 from econ_baselines.commands.evaluate import evaluate
+from econ_baselines.commands.exploit import exploit
 from econ_baselines.commands.listing import listing
 from econ_baselines.commands.play import play
 from econ_baselines.commands.report import report
@@ -30,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command("list")(listing)
-for command in train, evaluate, play, compare, report, bench:
+for command in train, evaluate, exploit, play, compare, report, bench:
     app.command()(command)
 
 

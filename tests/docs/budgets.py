@@ -14,6 +14,8 @@ STUDY = {
     "built_in": ["free_market"],  # and the page's own regimes; tests/study runs the rest
     **dict.fromkeys(["base_steps", "regime_steps", "check_steps", "frontier_steps", "search_steps"], 1000),
     "evaluation_worlds": 2,
+    "n_spread_seeds": 0,
+    "max_stages": 1,
     "max_cycles": 40,
     "training.n_worlds": 16,
     "training.fused": False,
@@ -38,6 +40,10 @@ BUDGETS = {
     "econ_baselines:compare": lambda settings, **_: {
         "settings": {**(settings or {}), **STUDY},
         "processes": 0,
+    },
+    "econ_baselines:exploitability": lambda env_overrides, **_: {
+        **{"steps": 64, "episodes": 2, "n_worlds": 32},
+        "env_overrides": {**env_overrides, "max_cycles": 10},
     },
     "econ_baselines:Recipe.evaluate": lambda **_: {"n_worlds": 2},
     "econ_baselines.evaluation:evaluate": lambda **_: {"n_worlds": 2},

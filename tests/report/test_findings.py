@@ -12,7 +12,7 @@ import pytest
 from econ_baselines.cli import main
 from econ_baselines.report import page
 from econ_baselines.report.figures import Figures
-from studies import made_up_results
+from studies import made_up_results, with_convergence
 
 
 @pytest.fixture(autouse=True)
@@ -51,6 +51,25 @@ def test_a_clear_winner_and_a_close_rival():
     ) in said
     assert "Learned planner has rank 2" in said
     assert "has not won" not in said
+
+
+def test_a_lead_within_the_spread_is_not_claimed():
+    for spread, claimed in (50, True), (150, False):
+        said = words(with_convergence(with_outcomes(flat=[5000] * 3, planner=[4900] * 3), spread))
+        assert ("Best flat tax ranks first" in said) == claimed and f"spread {spread}" in said
+        assert ("cannot tell which does best: Best flat tax and Learned planner" in said) != claimed
+        assert "Saez is not ranked" in said and "skill rank 4 would gain 20.0 in utility, where" in said
+        assert "adapted" not in said and "first release" not in said and "still moving" not in said
+
+
+def test_what_a_study_cannot_tell_is_said():
+    assert "cannot tell the order" in words(with_convergence(made_up_results(seeds=1)))
+    assert "the first release" in words(made_up_results())
+    results = with_convergence(made_up_results())
+    del results["seeds"][0]["starts"]
+    for run in runs(results, "flat"):
+        run["drift"] = 0.1 + run["drift"]
+    assert "No spread was measured" in words(results) and "Best flat tax still moving" in words(results)
 
 
 def test_a_planner_that_loses_is_said_to():

@@ -7,7 +7,7 @@ import statistics
 import pytest
 
 from econ_baselines.report import write_report
-from studies import made_up_results
+from studies import made_up_results, with_convergence
 
 NAMES = [
     '</text><script>alert(1)</script>"><img src=x onerror=alert(1)>' + "long" * 30,
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 @pytest.fixture(scope="module")
 def results():
-    return made_up_results(added=NAMES)
+    return with_convergence(made_up_results(added=NAMES))
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ def test_the_page_shows_the_table_and_every_chart(results, folder, visit):
     shown = [cell.split(" ±")[0] for cell in page.locator("#headline td.objective").all_inner_texts()]
     assert shown == [f"{scores[title]:,.0f}" for title in order]
     (unranked,) = page.locator("#headline .unranked").all_inner_texts()
-    assert unranked.startswith("\N{EN DASH}") and "not adapted" in unranked
+    assert unranked.startswith("\N{EN DASH}") and "gain found" in unranked
     for width in 1400, 400:
         page.set_viewport_size({"width": width, "height": 900})
         assert page.evaluate("document.documentElement.scrollWidth") <= width

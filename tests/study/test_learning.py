@@ -14,8 +14,10 @@ from econ_baselines.ppo.transfer import inherit
 from econ_baselines.recipes.resolve import resolve
 from econ_baselines.runs.checkpoint import Checkpoint
 from econ_baselines.runs.pretrained import pretrained_file
+from econ_baselines.study import regimes, work
 from econ_baselines.study.best_response import best_response
 from econ_baselines.study.outcome import _shifting, outcome
+from econ_baselines.study.resolve import resolve_study
 from econ_baselines.study.schedules import EvolvingSchedules
 from econ_baselines.study.summary import RANK_GAIN_LIMIT, summarize
 from econ_baselines.study.training import _run, train
@@ -29,6 +31,11 @@ TINY = {
     "max_cycles": 20,
     "flat_rates": [0, 0.5],
     "saez_elasticities": [2],
+    "planner_scales": [1],
+    "planner_lrs": [0.001],
+    "n_tuning_seeds": 1,
+    "max_stages": 1,
+    "adapting.n_steps": 10,
     "training.n_worlds": 8,
     "checking.n_worlds": 8,
 }
@@ -78,6 +85,26 @@ def test_a_stage_of_one_episode_still_ends_with_its_worlds_spread_over_time():
     assert {stage.batch.world(index).time for index in range(20)} == set(range(6, 97, 10))
 
 
+@pytest.mark.parametrize(("found", "stages"), [([0.03], 1), ([0.2, 0.01], 2), ([0.2, 0.1, 0.05, 0], 3)])
+def test_a_regime_trains_on_until_it_passes_or_its_budget_ends(found, stages, monkeypatch):
+    checks, luck = iter(found), []
+
+    def check(policy, checking, steps, episodes, seed):
+        luck.append(seed)
+        return {"exploitability": next(checks)}
+
+    monkeypatch.setattr(work, "_exploitability", check)
+    study = resolve_study(TINY | {"max_stages": 3})
+    figures = work._checked_regime(study, 5, "us_federal", {}, work.base(study, 5)).figures
+    assert figures["checks"] == found[:stages] and len(set(luck)) == stages
+    assert figures["steps"] == figures["curve"][-1]["steps"] == 640 * stages
+
+
+def test_the_drift_is_the_change_between_a_stages_last_thirds():
+    curve = [{"productivity": output} for output in (9, 9, 100, 100, 105, 115)]
+    assert work._drift(curve) == pytest.approx(0.1)
+
+
 def test_an_outcomes_books_balance():
     found = outcome(shipped("us_federal", tax="us_federal", max_cycles=500))
     each = {name: np.array(values) for name, values in found["by_rank"].items()}
@@ -89,7 +116,7 @@ def test_an_outcomes_books_balance():
         each["gathered"].sum() >= 2 * each["houses"].sum() > 0 and each["gathered"][0] >= each["sold"][0] / 2
     )
     assert (each["tax_if_smooth"] < each["tax"]).all()  # the rates are progressive
-    assert each["income"].argmax() == 3
+    assert each["income"].argmax() == 3 and 2 < found["price"] < 6
 
 
 def test_income_that_alternates_is_told_from_noise():
@@ -138,14 +165,15 @@ def test_a_whole_study_with_regimes_of_ones_own():
     settings = TINY | {"tax.period": 5, "starting_coin": 5, "regimes": mine}
     results = compare(settings, "study", processes=0)
     outcomes = {name: regime["outcome"] for name, regime in results["seeds"][0]["regimes"].items()}
-    assert [*outcomes] == ["free_market", "us_federal", "saez", "saez_tuned", "flat", "planner", *mine]
+    assert [*outcomes] == [*regimes.TITLES, *mine]
     assert outcomes["free_market"]["equality"] < outcomes["equal"]["equality"] == pytest.approx(1, abs=0.05)
     assert outcomes["=rich"]["tax_rates"] == pytest.approx(mine["=rich"]["tax"])
     assert outcomes["planner"]["tax_rates"] == pytest.approx(results["tuning"]["planner"]["rates"])
     best = max(results["tuning"]["flat"], key=lambda trial: trial["outcome"]["product"])
     assert outcomes["flat"]["tax_rates"] == pytest.approx([best["rate"]] * 7)
     steps = {name: regime["steps"]["total"] // 640 for name, regime in summarize(results)["regimes"].items()}
-    assert [*steps.values()] == [2, 2, 2, 4, 5, 5, 2, 2]
+    assert [*steps.values()] == [2, 2, 2, 4, 5, 6, 4, 2, 2]
+    assert all(regime["spread"]["product"] is not None for regime in summarize(results)["regimes"].values())
     assert load_policy("study/seed-5/saez.safetensors").make_batch().settings.tax.saez.first_pairs
 
 
@@ -154,8 +182,7 @@ def test_a_whole_study_with_regimes_of_ones_own():
 def test_other_scenarios_compare_a_planner_with_none(scenario):
     smaller = {"n_workers": 10} if scenario == "one_step_economy_v0" else {}
     settings = TINY | smaller | {"scenario": scenario, "built_in": ["free_market", "planner"]}
-    regimes = compare(settings, "study", processes=0)["seeds"][0]["regimes"]
-    for regime in regimes.values():
+    for regime in compare(settings, "study", processes=0)["seeds"][0]["regimes"].values():
         assert regime["outcome"]["welfare"] is not None and None not in regime["best_response"]["idle"]
     idle = load_policy("study/seed-5/free_market.safetensors")
     actions = idle.act(idle.make_batch(8).reset())

@@ -1,9 +1,11 @@
 """From what users write to a complete study, and its jobs."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from econ_baselines.study import plan, regimes
+from econ_baselines.study import plan, regimes, running
 from econ_baselines.study.resolve import resolve_study
 from econ_envs import scenario_settings
 
@@ -26,7 +28,7 @@ def test_regimes_keep_the_rest_of_the_studys_tax():
     envs = {name: regimes.env_of(study, name, choices.get(name, {})) for name in regimes.names(study)}
     assert {env["tax"]["period"] for env in envs.values()} == {50}
     assert [env["tax"]["model"] for env in envs.values()] == [
-        *("none", "us_federal", "saez", "saez", "fixed", "fixed", "none", "fixed")
+        *("none", "us_federal", "saez", "saez", "fixed", "fixed", "planner", "none", "fixed")
     ]
     assert [envs[name]["tax"]["saez"]["elasticity"] for name in ("saez", "saez_tuned")] == [None, 3]
     assert envs["flat"]["tax"]["rates"] == [0.2] * 7
@@ -44,8 +46,8 @@ def test_each_job_follows_those_it_needs_and_has_a_plain_name():
 @pytest.mark.parametrize(
     ("scenario", "planner", "count"),
     [
-        ("gather_trade_build_v0", "evolution", 6),
-        ("one_step_economy_v0", "evolution", 6),
+        ("gather_trade_build_v0", "evolution", 7),
+        ("one_step_economy_v0", "evolution", 7),
         ("migration_v0", "ppo", 6),
         ("commons_v0", "ppo", 2),
     ],
@@ -60,7 +62,8 @@ def test_a_scenario_gets_the_regimes_and_the_planner_that_it_allows(scenario, pl
     [
         ({"seeds": 3}, r"\[0, 1, 2\]"),
         ({"seeds": [1, 1]}, "twice"),
-        ({"seeds": [1_000_000]}, "tuning_seed"),
+        ({"seeds": [1_000_002]}, "tuning_seed"),
+        ({"exploitability_limit": None, "max_stages": 2}, "no effect without"),
         ({"regime_step": 5}, "did you mean 'regime_steps'"),
         ({"tax": "us_federal"}, "add it as a regime"),
         ({"regimes": {"flat": {"tax": "saez"}}}, "built-in"),
@@ -96,3 +99,23 @@ def test_a_regime_may_leave_the_studys_settings_without_effect_but_not_its_own()
     assert scenario_settings(study.scenario, **regimes.env_of(study, "even", {})).tax.spacing == "linear"
     with pytest.raises(ValueError, match=r"the regime 'few': tax.n_brackets=3 has no effect"):
         resolve_study({"regimes.few": {"tax.n_brackets": 3}})
+
+
+def test_every_search_gets_equal_care():
+    names = [job.name for job in plan.jobs(resolve_study({}))]
+    for search in "flat", "saez", "schedule", "network":
+        folders = [name.partition("/")[0] for name in names if f"/{search}-" in name]
+        assert sorted(folders) == sorted(["tuning", "tuning-1", "tuning-2"] * 3)
+
+
+def test_a_search_takes_the_best_mean_over_its_seeds_and_not_the_luckiest_run():
+    scores = {0.1: [5, 5, 5], 0.3: [9, 1, 2]}
+    trials = [{"choice": {"rate": r}, "outcome": {"product": x}} for r, own in scores.items() for x in own]
+    assert regimes.best_choice(resolve_study({}), trials) == {"rate": 0.1}
+
+
+def test_a_presets_name_stands_for_its_file_unless_the_user_has_one():
+    assert resolve_study(running._read("long")).seeds == tuple(range(10, 20))
+    assert len(resolve_study(running._read("variation")).seeds) == 3
+    Path("long").write_text("seeds: [7]")
+    assert running._read("long") == {"seeds": [7]}

@@ -6,7 +6,7 @@ from scipy import stats
 from econ_baselines.study.estimates import estimate, sign
 from econ_baselines.study.summary import summarize
 from econ_baselines.study.terminal import show
-from studies import made_up_results
+from studies import made_up_results, with_convergence
 
 # Student's 1908 data: hours of sleep gained by ten patients under two drugs.
 FIRST_DRUG = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0]
@@ -73,7 +73,7 @@ def test_a_seed_that_lacks_a_figure_drops_out_of_the_pair():
         ([None] * 4, [None] * 4, 100, None),
     ],
 )
-def test_only_an_adapted_regime_is_ranked(trained, idle, utility, adapted):
+def test_a_study_of_the_first_release_keeps_its_limits(trained, idle, utility, adapted):
     regime = checked([trained], [idle], utility)
     assert regime["adapted"] is adapted
     assert regime["rank"] == (1 if adapted else None)
@@ -114,4 +114,41 @@ def test_a_summary_is_strict_json_and_shows(shape, capsys):
     assert "[red]:cat:" in shown and "\x1b" not in shown
     assert f"{summary['regimes']['planner']['product']['mean']:,.0f}" in shown
     assert ("no intervals" in shown) == ("±" not in shown) == (shape == {"seeds": 1})
-    assert ("not adapted" in shown) == ("Elasticity" in shown) == (shape != {"taxed": False})
+    assert (
+        (summary["regimes"].get("saez", {}).get("adapted") is False)
+        == ("Elasticity" in shown)
+        == (shape != {"taxed": False})
+    )
+
+
+@pytest.mark.parametrize(
+    ("shares", "passes"), [([0.01, 0.04, 0.035], True), ([0.02, 0.04, 0.035], False), ([None] * 3, None)]
+)
+def test_a_regime_over_the_limit_of_exploitability_is_not_ranked(shares, passes):
+    results = with_convergence(made_up_results())
+    put(results, "flat", "best_response", exploitability=shares)
+    regime = summarize(results)["regimes"]["flat"]
+    assert (regime["adapted"], regime["rank"] is not None) == (passes, bool(passes))
+    assert regime["exploitability"]["worst"] == shares[1]
+
+
+@pytest.mark.parametrize(
+    ("flat", "spread", "rank"),
+    [([4900, 4901, 4902], 90, 2), ([4900, 4901, 4902], 110, 1), ([4700, 4900, 5100], 0, 1)],
+)
+def test_no_difference_is_claimed_within_its_interval_or_its_spread(flat, spread, rank, capsys):
+    results = made_up_results()
+    put(results, "planner", "outcome", product=[5000] * 3)
+    put(results, "flat", "outcome", product=flat)
+    summary = summarize(with_convergence(results, spread))
+    assert summary["differences"]["planner"]["flat"]["product"]["spread"] == pytest.approx(spread)
+    assert [summary["regimes"][name]["rank"] for name in ("planner", "flat")] == [1, rank]
+    show(summary)
+    assert ("cannot tell which" in capsys.readouterr().out) == (rank == 1)
+
+
+def test_one_seed_gives_no_order(capsys):
+    summary = summarize(with_convergence(made_up_results(seeds=1)))
+    assert {regime["rank"] for regime in summary["regimes"].values()} == {1, None}
+    show(summary)
+    assert "cannot tell the order" in capsys.readouterr().out

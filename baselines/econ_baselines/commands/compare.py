@@ -15,7 +15,8 @@ log = logging.getLogger(__name__)
 
 def compare(
     study: Annotated[
-        str | None, Argument(help="A YAML or JSON file of settings. Without it, the defaults apply.")
+        str | None,
+        Argument(help="A YAML or JSON file of settings, or a preset: long or variation."),
     ] = None,
     out: Annotated[
         str | None, Option(metavar="DIR", help="The study's folder. The default is new, in runs/.")
@@ -40,7 +41,7 @@ def compare(
     imports: options.Imports = None,
     json: options.Json = False,
 ) -> None:
-    """Compare tax regimes once workers have adapted to each. After Ctrl-C, the same --out carries on."""
+    """Compare tax regimes, with workers retrained under each. After Ctrl-C, the same --out carries on."""
     from econ_baselines.runs.files import to_json
     from econ_baselines.study.summary import summarize
     from econ_baselines.study.terminal import show

@@ -7,7 +7,6 @@ from rich.console import Console
 from rich.table import Table
 from typer import Argument, Option
 
-import econ_baselines
 from econ_baselines.commands import options
 
 _STYLES = {"score": ",.1f", "productivity": ",.0f", "welfare": ",.1f", "mean_utility": ",.1f"}
@@ -41,11 +40,9 @@ def evaluate(
         batch = options.batch_for(name, settings, worlds, seed := seed or 0)
         result = evaluate_in(batch, policy_from_factory(run, batch), seed)
     else:
-        policy = econ_baselines.load_policy(run, checkpoint, options.s3_options(endpoint=s3_endpoint))
+        s3 = options.s3_options(endpoint=s3_endpoint)
+        policy, env = options.trained_policy(run, checkpoint, s3, scenario, settings)
         name, seed = policy.recipe.scenario, policy.recipe.evaluation_seed + 1 if seed is None else seed
-        if scenario not in (None, name):
-            raise ValueError(f"--scenario {scenario}: this run plays {name}")
-        env = options.changed_env(name, policy.recipe.env, settings, type(policy.recipe))
         result = policy.recipe.evaluate(policy, worlds, seed, **env)
     if json:
         print(to_json({"scenario": name, "worlds": worlds, "seed": seed, **result}))

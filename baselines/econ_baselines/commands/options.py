@@ -86,6 +86,16 @@ def changed_env(
         return validate(env).model_dump(mode="json")
 
 
+def trained_policy(
+    run: str, checkpoint: str, s3: "S3Options", scenario: str | None, items: list[str] | None
+) -> tuple[Any, Mapping[str, Any]]:
+    """A run's policy, and its scenario's settings after `--set`."""
+    policy = econ_baselines.load_policy(run, checkpoint, s3)
+    if scenario not in (None, name := policy.recipe.scenario):
+        raise ValueError(f"--scenario {scenario}: this run plays {name}")
+    return policy, changed_env(name, policy.recipe.env, items, type(policy.recipe))
+
+
 def batch_for(scenario: str, items: list[str] | None, n_worlds: int, seed: int) -> "Batch":
     """The worlds of a policy that has no recipe."""
     from econ_baselines.recipes.resolve import import_modules

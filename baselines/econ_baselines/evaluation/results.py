@@ -30,13 +30,17 @@ def evaluate(
     The roles in `random_roles` take random legal actions, as a yardstick.
     A trained policy plays its own economy. Any other `Policy` needs a `scenario`.
     """
+    return evaluate_in(
+        _batch_for(policy, n_worlds, seed, scenario, env_overrides), policy, seed, random_roles
+    )
+
+
+def _batch_for(policy: Any, n_worlds: int, seed: int, scenario: Any, env: Mapping[str, Any]) -> Batch:
     if scenario is not None and scenario != getattr(getattr(policy, "recipe", None), "scenario", None):
-        batch = make_batch(scenario, n_worlds, seed=seed, **env_overrides)
-    elif hasattr(policy, "make_batch"):
-        batch = policy.make_batch(n_worlds, seed, **env_overrides)
-    else:
+        return make_batch(scenario, n_worlds, seed=seed, **env)
+    if not hasattr(policy, "make_batch"):
         raise TypeError("this policy has no recipe, so say where it plays, as in scenario='commons_v0'")
-    return evaluate_in(batch, policy, seed, random_roles)
+    return policy.make_batch(n_worlds, seed, **env)
 
 
 def evaluate_in(batch: Batch, policy: Any, seed: int, random_roles: Collection[str] = ()) -> dict[str, Any]:

@@ -38,15 +38,18 @@ def plan(recipe: Any, example: Batch) -> Budget:
     round_steps = min(round_steps, world_steps)
 
     roles = recipe.learning_roles(example)
-    decisions = {role: recipe.for_role(role).n_steps if role == PLANNER else round_steps for role in roles}
+    late = getattr(recipe, "long_horizon", None)
+    longest = max(round_steps, min(late.n_steps, world_steps - late.after_steps // n_worlds) if late else 0)
+    decisions = {role: recipe.for_role(role).n_steps if role == PLANNER else longest for role in roles}
     size = (
         n_worlds
         * getattr(recipe, "stack_size", 1)
         * sum(n * step_bytes(example, role) for role, n in decisions.items())
     )
-    size += n_worlds * round_steps * 8 * example.state_size if getattr(recipe, "central_critic", False) else 0
+    size += n_worlds * longest * 8 * example.state_size if getattr(recipe, "central_critic", False) else 0
     if size > MAX_ROUND_BYTES:
         keys = "num_episodes_between_training" if between else "n_steps, n_worlds"
+        keys = "long_horizon.n_steps, n_worlds" if longest > round_steps else keys
         raise ValueError(
             f"the samples of one update would take {size / 2**30:.1f} GiB, over the limit of "
             f"{MAX_ROUND_BYTES >> 30} GiB: lower {keys} or stack_size, or use the compact observation"

@@ -83,6 +83,10 @@ class DiscretizedGaussian(nn.Module):
         self.shape.weight.data.mul_(0.1)
         self.shape.bias.data[:] = start.ravel().repeat(len(sizes))
 
+    def _start_at(self, share: float) -> None:
+        """Put every curve at that share of its scale, and make it about as wide."""
+        self.shape.bias.data.view(len(self.sizes) * self.peaks, -1)[:, :2] = torch.tensor(share).logit()
+
     def forward(self, features: Tensor) -> Tensor:
         heads = self.shape(features).float().chunk(len(self.sizes), dim=1)
         scores = [

@@ -44,7 +44,7 @@ class NetworkLearner(BatchLearner):
             self.progress,
             self.episodes + (self.recipe.num_episodes_between_training or np.inf),
         )
-        for _ in range(self.budget.round_steps):
+        for _ in range(self._round_steps()):
             step = self.step(self._act())
             for trainer in self.teams.values():
                 self.results[f"reward/{trainer.role}"] += trainer.credit(step)
@@ -66,6 +66,9 @@ class NetworkLearner(BatchLearner):
         super().load_state(state)
         for name, trainer in self.teams.items():
             trainer.load_state(section(state, f"roles/{name}"))
+
+    def _round_steps(self) -> int:
+        return self.budget.round_steps
 
     def _make_trainer(self, role: str, slot: int | None) -> Trainer:
         return self._trainer(self.recipe, self.batch, role, self.budget.round_steps, slot)

@@ -68,6 +68,15 @@ class Fused:
             "log_prob": torch.from_numpy(np.log(chances)),
         }
 
+    def _draw(self, flat: np.ndarray, mask: np.ndarray, luck: np.ndarray, sharpness: float = 1) -> np.ndarray:
+        """An action for each row of observations. The logits are multiplied by `sharpness`."""
+        inputs = np.multiply(flat, self._scale, dtype=np.float32)
+        weights, biases = (
+            (*each[:-1], each[-1] * np.float32(sharpness)) for each in (self.weights, self.biases)
+        )
+        masks = np.ascontiguousarray(mask, np.int8)
+        return kernels.choose(weights, biases, inputs.clip(-_LIMIT, _LIMIT, out=inputs), masks, luck, None)[0]
+
     def decide(
         self,
         flat: np.ndarray,

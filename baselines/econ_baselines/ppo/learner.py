@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from econ_baselines.learner import nest, section
 from econ_baselines.networks.learner import NetworkLearner
 from econ_baselines.networks.trainer import Trainer
+from econ_baselines.networks.weights import arrays
 from econ_baselines.ppo._central_critic import compress
 from econ_baselines.ppo.model import make_model
 from econ_baselines.ppo.policy import PPOPolicy
@@ -18,6 +20,7 @@ from econ_envs.core.economy import PLANNER
 
 class PPOTrainer(Trainer):
     _make_model = staticmethod(make_model)
+    _sums: Mapping[str, np.ndarray] = {}  # of the weights that are to be averaged, and their "count"
 
     def act(self, observation: Mapping[str, Any], epsilon: float | None, **more: Any) -> Any:
         model, rows = self.model, self.group.rows
@@ -30,11 +33,34 @@ class PPOTrainer(Trainer):
 
     def learn(self, progress: float, last: bool) -> dict[str, float]:
         """A planner waits for enough samples, or for the run's end."""
-        buffer, own = self.model.rollout_buffer, self.recipe.for_role(self.role)
-        if self.role == PLANNER and not last and buffer.n_closed < own.n_steps * buffer.n_envs:
+        buffer, own = self.model.rollout_buffer, self.recipe.planner
+        if self.role != PLANNER:
+            own = self.recipe._in_force(progress)
+            buffer.gamma, buffer.gae_lambda = own.discount_factor, own.gae_lambda
+            self.model.batch_size = own.batch_size
+        elif not last and buffer.n_closed < own.n_steps * buffer.n_envs:
             return {}
-        self.model.ent_coef = own.beta_entropy * self.recipe.entropy_share(progress)
-        return self._train(own.lr * self.recipe.lr_share(progress))
+        self.model.ent_coef = self.recipe._entropy_weight(self.role, progress)
+        metrics = self._train(own.lr * self.recipe.lr_share(progress))
+        if progress >= 1 - self.recipe.averaged_share:
+            self._average(last)
+        return metrics
+
+    def state(self) -> dict[str, np.ndarray]:
+        return super().state() | nest({"sums": self._sums})
+
+    def load_state(self, state: Mapping[str, np.ndarray]) -> None:
+        super().load_state(state)
+        self._sums = section(state, "sums")
+
+    def _average(self, last: bool) -> None:
+        new = arrays(self.weights()) | {"count": np.ones(1)}
+        sums = {
+            name: np.atleast_1d(self._sums.get(name, 0) + each.astype(float)) for name, each in new.items()
+        }
+        self._sums = {} if last else sums
+        if last:
+            self.model.policy.load_weights({name: sums[name] / sums["count"] for name in self.weights()})
 
 
 class PPOLearner(NetworkLearner):
@@ -65,6 +91,11 @@ class PPOLearner(NetworkLearner):
                 inherit(ours, self.batch, model.policy, home, role)
                 found = True
         return found
+
+    def _round_steps(self) -> int:
+        if self.recipe._is_long(self.progress):
+            return self.recipe._in_force(self.progress).n_steps
+        return super()._round_steps()
 
     def _act(self, **more: Any) -> dict[str, Any]:
         if not self.recipe.central_critic:

@@ -1,6 +1,6 @@
 """The settings of `econ train ppo`, `mappo` and `two_level`. This module imports without torch."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -18,6 +18,7 @@ ONE_STEP = "one_step_economy_v0"
 # brings to low earners, until the planner learns to tax them out of work, so there they get less.
 WIDE = {"beta_entropy": 0.9, "final_entropy_share": 1}
 NARROW = {"beta_entropy": 0.45, "final_entropy_share": 0.5}
+_HORIZON = {"discount_factor", "gae_lambda", "n_steps", "num_episodes_between_training"}
 _FUSED_NEEDS = {
     "device": "cpu",
     "exploration_type": "categorical",
@@ -47,6 +48,25 @@ class PlannerRecipe(Settings):
     """How many bell curves a policy over ordered actions mixes."""
 
 
+class LongHorizon(Settings):
+    """The second phase of a run. A short horizon learns skills sooner, but misses whatever pays late."""
+
+    after_steps: int = Field(default=4_000_000, ge=0)
+    """The length of the first phase. `labor_ramp` and the fall of the entropy weight fit into it."""
+    n_steps: int = Field(default=100, ge=1)
+    """Steps of each world between updates."""
+    batch_size: int = Field(default=4096, ge=2)
+    """Samples in one gradient step."""
+    discount_factor: Share = 0.998
+    """The discount from one decision to the next."""
+    gae_lambda: Share = 0.98
+    """The lambda of generalised advantage estimation."""
+    lr: float = Field(default=2e-3, gt=0, le=1)
+    """Adam's step size."""
+    beta_entropy: float = Field(default=0.01, ge=0)
+    """The weight of the entropy bonus, which no longer falls."""
+
+
 class PPORecipe(PPOSettings, NetworkRecipe):
     """Masked PPO with a policy for each role, or for each agent."""
 
@@ -70,8 +90,19 @@ class PPORecipe(PPOSettings, NetworkRecipe):
     exploration_type: Literal["categorical", "e-greedy"] = "categorical"
     """Sample from the policy, or take its likeliest action but for a chance of a random legal one."""
 
+    final_lr_share: Share = 0
+    """The share of the step size that is left at the end."""
+    averaged_share: Share = 0
+    """The run ends with the mean of the weights over this last share of it, which has less of their noise."""
+    long_horizon: LongHorizon | None = None
+    """What all but the planner use late in the run, in place of the settings of the same names."""
     planner: PlannerRecipe = Field(default_factory=PlannerRecipe)
     """What the planner uses in place of the settings of the same names."""
+
+    @classmethod
+    def _displaced_by(cls, keys: Collection[str]) -> list[str]:
+        """Whoever sets the horizon gets a run of one phase, with that horizon throughout."""
+        return ["long_horizon", "final_lr_share", "averaged_share"] if {*keys} & _HORIZON else []
 
     @model_validator(mode="after")
     def _check_fused(self) -> Self:
@@ -82,6 +113,8 @@ class PPORecipe(PPOSettings, NetworkRecipe):
 
     def without_effect(self) -> Reasons:
         yield from super().without_effect()
+        if self.long_horizon and not self._is_long(1):
+            yield "long_horizon", "total_steps is no more than long_horizon.after_steps"
         if not self.ordered_actions:
             yield "peaks", "it needs ordered_actions=true"
         if PLANNER not in self.learning_roles(self.example()):
@@ -97,6 +130,30 @@ class PPORecipe(PPOSettings, NetworkRecipe):
     def for_role(self, role: str) -> "PPORecipe | PlannerRecipe":
         return self.planner if role == PLANNER else self
 
+    def whole_curriculum(self) -> dict[str, Points]:
+        labor = ramp(*(share * self._first_phase() for share in self.labor_ramp))
+        return {"labor_weight": labor, **self.curriculum}
+
+    def lr_share(self, progress: float) -> float:
+        return self.final_lr_share + (1 - self.final_lr_share) * super().lr_share(progress)
+
+    def _first_phase(self) -> float:
+        """Its share of the run."""
+        return min(1, self.long_horizon.after_steps / self.total_steps) if self.long_horizon else 1
+
+    def _is_long(self, progress: float) -> bool:
+        return self._first_phase() < 1 and progress >= self._first_phase()
+
+    def _in_force(self, progress: float) -> "PPORecipe | LongHorizon":
+        """The settings of the mobile roles at that share of the run."""
+        return self.long_horizon if self.long_horizon and self._is_long(progress) else self
+
+    def _entropy_weight(self, role: str, progress: float) -> float:
+        if role == PLANNER:
+            return self.planner.beta_entropy * self.entropy_share(progress)
+        share = 1 if self._is_long(progress) else self.entropy_share(progress / self._first_phase())
+        return self._in_force(progress).beta_entropy * share
+
 
 class MAPPORecipe(PPORecipe):
     """PPO with a critic that sees the global state (Yu et al. 2022)."""
@@ -109,6 +166,8 @@ class TwoLevelRecipe(PPORecipe):
     """PPO in two phases: the other roles first learn alone and untaxed, then the planner joins them."""
 
     learner: str = "two_level"
+    long_horizon: None = None
+    """It has phases of its own."""
 
     tax_ramp: Ramp = (0.4, 0.7)
     """The shares of the run at which the planner joins with a tax cap of 0, and at which the cap is gone."""
@@ -148,4 +207,4 @@ class TwoLevelRecipe(PPORecipe):
         return 1.0 if (cap := value_at(self.whole_curriculum()["tax_cap"], progress)) is None else cap
 
     def lr_share(self, progress: float) -> float:
-        return max(0.01, 1 - (value_at(ramp(*self.lr_ramp), progress) or 0))
+        return max(0.01, self.final_lr_share, 1 - (value_at(ramp(*self.lr_ramp), progress) or 0))

@@ -28,6 +28,9 @@ peaks: 1
 precision: auto
 fused: auto
 loss_type: mean squared error
+final_lr_share: 0
+averaged_share: 0
+long_horizon: null
 planner:
   n_steps: 2
   batch_size: 256

@@ -27,6 +27,9 @@ peaks: 1
 precision: auto
 fused: auto
 loss_type: mean squared error
+final_lr_share: 0
+averaged_share: 0
+long_horizon: null
 planner:
   n_steps: 2
   batch_size: 256
@@ -40,8 +43,20 @@ planner:
 scenarios:  # Each part replaces values above in its own scenario.
   gather_trade_build_v0:
     env: {tax: none}
-    n_worlds: 512
-    total_steps: 8_000_000
+    total_steps: 16_000_000
+    batch_size: 2048
+    final_lr_share: 0.5
+    averaged_share: 0.15
+    evaluations: 4
+    evaluation_worlds: 256
+    long_horizon:
+      after_steps: 4_000_000
+      n_steps: 100
+      batch_size: 4096
+      discount_factor: 0.998
+      gae_lambda: 0.98
+      lr: 0.002
+      beta_entropy: 0.01
   one_step_economy_v0:
     ordered_actions: true
     precision: float32

@@ -1,6 +1,6 @@
 """The settings that every learner shares. Each learner's recipe adds its own, and may change the defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from copy import deepcopy
 from typing import Annotated, Any, Literal
 
@@ -72,6 +72,11 @@ class Recipe(Settings):
             raise ValueError("scenarios: should hold the names of scenarios, each with settings")
         general = {key: value for key, value in values.items() if key != "scenarios"}
         return [general, *(sections[name] for name in cls._section_names(scenario) if name in sections)]
+
+    @classmethod
+    def _displaced_by(cls, keys: Collection[str]) -> list[str]:
+        """The scenario's defaults that give way when a user sets these keys."""
+        return []
 
     @classmethod
     def _section_names(cls, scenario: str) -> list[str]:

@@ -43,7 +43,8 @@ def resolve(values: Values, *changes: Values, stored: Values | None = None) -> R
     given = read(values) + [entry for entry in read(stored or {}) if entry[0] not in changed] + read(*changes)
     for key in sorted({path[0] for path, _ in given} - kind.model_fields.keys()):
         log.warning("%s has no effect: %s has no use for it", key, chosen["learner"])
-    usual = dict(kind.defaults_for(scenario))
+    displaced = kind._displaced_by([path[0] for path, _ in given])
+    usual = {key: value for key, value in kind.defaults_for(scenario).items() if key not in displaced}
     usual["env"] = {key: value for key, value in usual.get("env", {}).items() if key in env_keys}
     merged = merge(usual, [entry for entry in given if entry[0][0] in kind.model_fields], validate)
     with dropping_unused(refuse=[".".join(path[1:]) for path, _ in read(*changes[-1:]) if path[0] == "env"]):

@@ -6,7 +6,7 @@ from econ_baselines.study.estimates import sign
 
 
 def leaders(figures: Figures) -> list[str]:
-    return [name for name, regime in figures.regimes.items() if regime["rank"] == 1]
+    return [name for name in figures.standings if figures.regimes[name]["rank"] == 1]
 
 
 def rivals(figures: Figures, name: str) -> dict[int, list[str]]:
@@ -27,26 +27,23 @@ def change(figures: Figures, name: str, measure: str) -> float | None:
 
 def best_deviation(figures: Figures, name: str) -> Row:
     """The rank and the kind of deviation that gain most under a regime that was checked."""
-    rows = [
-        row for key in ("trained", "idle") for row in figures.by_rank("best_response", name, key).values()
-    ]
+    keys = ["gain"] if figures.summary["exploitability_limit"] else ["trained", "idle"]
+    rows = [row for key in keys for row in figures.by_rank("best_response", name, key).values()]
     return max(rows, key=lambda row: row["mean"])
 
 
 def false_winners(figures: Figures) -> list[str]:
     """Unranked regimes that score above every ranked one."""
     scores = {name: regime[figures.objective]["mean"] for name, regime in figures.regimes.items()}
-    first = leaders(figures)
-    return [
-        name for name, score in scores.items() if first and score is not None and score > scores[first[0]]
-    ]
+    best = max((scores[name] for name, regime in figures.regimes.items() if regime["rank"]), default=None)
+    return [name for name, score in scores.items() if None not in (best, score) and score > best]
 
 
 def searches_at_edge(figures: Figures) -> list[Row]:
     """Chosen values at an end of the range tried, beyond which a better one may lie."""
     found = []
-    for setting in "rate", "elasticity":
-        trials = figures.rows("searches", setting=setting)
+    for name in figures.regimes:
+        trials = figures.rows("searches", regime=name)
         ends = trials[:1] + trials[1:][-1:]
         found += [trial for trial in ends if trial["chosen"] and trial["value"]]
     return found

@@ -20,7 +20,12 @@ def page(figures: Figures) -> str:
     )
     formats = wording.decimals, wording.millions, wording.number, wording.percent, wording.with_margin
     templates.filters |= {function.__name__: function for function in (*formats, estimates.sign)}
+    templates.filters |= {
+        "share_with_margin": wording._share_with_margin,
+        "spread_share": wording._spread_share,
+    }
     templates.globals |= {
+        "limit": figures.summary["exploitability_limit"],
         "figures": figures,
         "summary": figures.summary,
         "regimes": figures.regimes,

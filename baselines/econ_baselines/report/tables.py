@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from econ_baselines.study import _SEARCHES
 from econ_baselines.study.estimates import estimates
 from econ_baselines.study.summary import MEASURES, Record, has_elasticities, outcomes, runs
 
@@ -16,6 +17,7 @@ def tidy_tables(results: Record, summary: Record) -> dict[str, list[Row]]:
         "seeds": _seeds(results),
         "differences": _differences(summary),
         "best_response": _best_response(summary),
+        "convergence": _convergence(summary),
         "learning_curves": _learning_curves(results),
         "tax_schedules": _tax_schedules(summary),
         "searches": _searches(results),
@@ -37,13 +39,20 @@ def _outcomes(summary: Record) -> Iterator[Row]:
         for key in MEASURES:
             row |= _wide(key, regime[key])
         row |= {f"gain_{key}": regime["best_response"][key] for key in ("mean_share", "largest_share")}
+        row |= _wide("exploitability", regime["exploitability"])
         yield row | {f"{key}_steps": steps for key, steps in regime["steps"].items()}
 
 
 def _seeds(results: Record) -> Iterator[Row]:
     for name in results["regimes"]:
         for seed, run in zip(results["seeds"], runs(results, name), strict=True):
-            yield {"regime": name, "seed": seed["seed"]} | {key: run["outcome"].get(key) for key in MEASURES}
+            row = {"regime": name, "seed": seed["seed"]} | {key: run["outcome"].get(key) for key in MEASURES}
+            yield row | {
+                "price": run["outcome"].get("price"),
+                "exploitability": (run["best_response"] or {}).get("exploitability"),
+                "drift": run.get("drift"),
+                "steps": run["steps"],
+            }
 
 
 def _differences(summary: Record) -> Iterator[Row]:
@@ -61,6 +70,14 @@ def _best_response(summary: Record) -> Iterator[Row]:
                 yield {"regime": name, "skill_rank": rank, "measure": key, **value}
         for rank, gain in enumerate(check["gain"], start=1):
             yield {"regime": name, "skill_rank": rank, "measure": "gain", "mean": gain}
+
+
+def _convergence(summary: Record) -> Iterator[Row]:
+    for name, regime in summary["regimes"].items():
+        if regime["drift"]["n"] or regime["ends"]:
+            row = {"regime": name} | _wide("drift", regime["drift"])
+            row |= {f"productivity_from_{start}": end for start, end in regime["ends"].items()}
+            yield row | {f"{key}_spread": spread for key, spread in regime["spread"].items()}
 
 
 def _learning_curves(results: Record) -> Iterator[Row]:
@@ -90,7 +107,7 @@ def _tax_schedules(summary: Record) -> Iterator[Row]:
 
 
 def _searches(results: Record) -> Iterator[Row]:
-    for search, name, setting in ("flat", "flat", "rate"), ("saez", "saez_tuned", "elasticity"):
+    for name, (search, setting) in _SEARCHES.items():
         chosen = results["regimes"].get(name, {}).get("choice", {}).get(setting)
         for trial in sorted(results["tuning"].get(search) or (), key=lambda trial: trial[setting]):
             row = {"regime": name, "setting": setting, "value": trial[setting]}

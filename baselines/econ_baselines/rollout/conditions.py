@@ -67,7 +67,9 @@ class Conditions:
 
 
 def _warn(trained: str, found: str) -> None:
-    warnings.warn(f"the policy was trained {trained}, but runs {found}; it has not adapted", stacklevel=4)
+    warnings.warn(
+        f"the policy was trained {trained}, but runs {found}; it was not retrained for that", stacklevel=4
+    )
 
 
 def _tax(economy: Economy) -> _Condition:

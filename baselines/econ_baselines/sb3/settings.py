@@ -21,7 +21,7 @@ class PPOSettings(Settings):
     num_epochs: int = Field(default=1, ge=1, le=1000)
     """Passes over the samples of an update."""
     lr: float = Field(default=4e-3, gt=0, le=1)
-    """Adam's step size. It falls to zero over the second half of the run."""
+    """Adam's step size. It falls over the second half of the run."""
     discount_factor: Share = 0.99
     """The discount from one decision to the next."""
     gae_lambda: Share = 0.8

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from econ_baselines.ppo.recipe import LongHorizon
 from econ_baselines.recipes.resolve import resolve
 from econ_envs import Scenario, make_batch, scenario_settings
 from econ_envs.components import TaxSettings
@@ -14,42 +15,56 @@ OF_INCOME_TAX = ("us_federal", "saez", "saez_tuned", "flat")
 
 # As shares of the steps that `econ train ppo` takes in the scenario.
 _SHARES = {"base_steps": 1, "regime_steps": 1, "check_steps": 0.25, "frontier_steps": 1, "search_steps": 2}
+_CANDIDATES = "flat_rates", "saez_elasticities", "planner_scales", "planner_lrs"
+_LONG_HORIZON = LongHorizon().model_dump(exclude={"after_steps"})
+# Nothing falls over a regime's stage, so that output which stops moving has really settled.
+_STEADY = {"final_entropy_share": 1, "final_lr_share": 1, "averaged_share": 0.33}
 _OWN: dict[str, dict[str, Any]] = {
     SCENARIO: {
-        "base_steps": 5_000_000,
-        "regime_steps": 1_000_000,
-        "check_steps": 400_000,
-        "frontier_steps": 2_000_000,
+        "base_steps": 12_000_000,
+        "regime_steps": 5_000_000,
+        "check_steps": 2_000_000,
+        "frontier_steps": 3_000_000,
         "search_steps": 6_000_000,
-        "training": {"n_steps": 8, "batch_size": 2048},
+        "training": {"final_lr_share": 1, "averaged_share": 0},
     },
     "one_step_economy_v0": {
         "training": {"peaks": 2},
-        "checking": {"n_worlds": 256, "beta_entropy": 0.1},
-        "check_steps": 64_000,
+        "adapting": {"n_steps": 2, "batch_size": 800, "beta_entropy": 0.04, "final_entropy_share": 0.8},
+        "check_steps": 16_000,
     },
 }
 
 
 def for_scenario(scenario: str, env: Mapping[str, Any], quick: bool) -> dict[str, Any]:
     """Defaults for the keys of a study."""
-    steps = resolve({"learner": "ppo", "scenario": scenario}).total_steps
+    ppo = resolve({"learner": "ppo", "scenario": scenario}).model_dump()
     tax = income_tax(scenario_settings(scenario, **env))
-    usual: dict[str, Any] = {name: round(share * steps) for name, share in _SHARES.items()} | {
-        "built_in": ("free_market", *_possible(tax), "planner"),
-        "planner": "evolution" if tax and not _has_planner(scenario, {**env, **untaxed(env)}) else "ppo",
-        "flat_rates": (0, 0.05, 0.15, 0.3),
+    evolves = tax and not _has_planner(scenario, {**env, **untaxed(env)})
+    usual: dict[str, Any] = {name: round(share * ppo["total_steps"]) for name, share in _SHARES.items()} | {
+        "built_in": ("free_market", *_possible(tax), "planner", *["planner_network"] * bool(evolves)),
+        "planner": "evolution" if evolves else "ppo",
+        "n_tuning_seeds": 3,
+        "n_spread_seeds": int("labor_weight" in make_batch(scenario, **env).parameters),
+        "max_stages": 3,
+        "exploitability_limit": 0.03,
+        "evaluation_worlds": 256,
+        "flat_rates": (0.05, 0.15, 0.3),
         "saez_elasticities": (3, 10, 30),
+        "planner_scales": (0.25, 0.5, 1),
+        "planner_lrs": (1e-4, 3e-4, 1e-3),
         "training": {"fused": True},
-        "adapting": {"labor_ramp": (0, 0), "lr": 2e-3, "beta_entropy": 0.04, "final_entropy_share": 0.8},
-        "checking": {"n_worlds": 256, "n_steps": 16, "batch_size": 2048, "lr": 1e-3, "beta_entropy": 0.01},
+        "adapting": {"labor_ramp": (0, 0), "long_horizon": None, **_LONG_HORIZON, **_STEADY},
+        "checking": {"n_worlds": 256},
     }
+    if evolves:
+        usual["training"]["planner"] = ppo["planner"] | {"ordered_actions": True, "discount_factor": 1}
     for name, value in _OWN.get(scenario, {}).items():
         usual[name] = usual[name] | value if isinstance(value, dict) else value
     if quick:
         usual |= {name: usual[name] // 2 for name in _SHARES if name != "base_steps"}
-        usual |= {"seeds": (0,), "evaluation_worlds": 128}
-        usual |= {"flat_rates": (0, 0.1, 0.3), "saez_elasticities": (3, 30)}
+        usual |= {"seeds": (0,), "n_tuning_seeds": 1, "n_spread_seeds": 0, "max_stages": 2}
+        usual |= {name: usual[name][::2] for name in _CANDIDATES}
     return usual
 
 

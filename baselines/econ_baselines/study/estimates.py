@@ -42,7 +42,10 @@ def difference(first: Iterable[float | None], second: Iterable[float | None]) ->
 
 
 def sign(value: Mapping[str, Any]) -> int:
-    """1 or -1 if an estimate's whole interval lies on that side of zero, otherwise 0."""
-    if value["low"] is None or value["high"] is None:
+    """1 or -1 if an estimate's whole interval lies on that side of zero, otherwise 0.
+
+    A difference that is no larger than its "spread" gets 0 too.
+    """
+    if value["low"] is None or value["high"] is None or abs(value["mean"]) <= (value.get("spread") or 0):
         return 0
     return (value["low"] > 0) - (value["high"] < 0)

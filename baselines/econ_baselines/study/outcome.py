@@ -1,5 +1,6 @@
 """What an economy looks like under a trained policy, over episodes that it never trained on."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -47,6 +48,7 @@ def outcome(policy: PPOPolicy) -> dict[str, Any]:
     missing = np.full(batch.n_worlds, np.nan)
     figures = {name: metrics.get(metric, missing) for name, metric in _METRICS.items()}
     figures["product"] = figures["productivity"] * figures["equality"]
+    figures["price"] = _mean_price(metrics, missing)
     each = {name: agents[name] for name in _AGENT_METRICS if name in agents}
     each |= _money(batch, agents, state) | _gathered(batch, agents, state)
     ranks, rates, by_period = skill_ranks(batch, count), [], []
@@ -60,6 +62,16 @@ def outcome(policy: PPOPolicy) -> dict[str, Any]:
         "by_rank": {name: mean_by_rank(values, ranks, count) for name, values in each.items()},
         "period_income": by_period,
     }
+
+
+def _mean_price(metrics: Mapping[str, np.ndarray], missing: np.ndarray) -> np.ndarray:
+    """Of all units that were sold in each world's market."""
+    sales = {name: count for name, count in metrics.items() if re.fullmatch(r"Trade/.*/Sell.*/n_sales", name)}
+    coin = sum(
+        np.nan_to_num(count * metrics[name.replace("n_sales", "price")]) for name, count in sales.items()
+    )
+    units = sum(sales.values())
+    return coin / np.where(units, units, missing)
 
 
 def _money(batch: Batch, agents: Mapping[str, Any], state: Mapping[str, Any]) -> dict[str, np.ndarray]:

@@ -1,46 +1,40 @@
 """The jobs of a study, and its results from their figures.
 
-tuning/base -> each flat rate, each elasticity, and the frontier -> the planner's evolution
-seed-N/base -> each regime, with what its search chose -> the best-response check
+each tuning seed: base -> the frontier -> the planner's evolution; base -> each candidate of each search
+each seed:        base -> each regime, with what its search chose, until it passes the check
+the first seeds:  base -> a start that works too much, and one that works too little -> each regime
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.stats import linregress
 
-from econ_baselines.study import regimes, work
+from econ_baselines.study import _SEARCHES, regimes, work
+from econ_baselines.study.estimates import mean
 from econ_baselines.study.jobs import Job
 from econ_baselines.study.settings import Study
 from econ_envs import make_batch
 from econ_envs.compiler.rule import digest
 
 Figures = Mapping[str, Mapping[str, Any]]
-_BASE, _FRONTIER, _EVOLUTION = "tuning/base", "tuning/frontier", "tuning/planner"
+_STARTS = {"overworking": 0.75, "underworking": 1.25}  # the weights of labour's cost that make them
 
 
 def jobs(study: Study) -> list[Job]:
     """The longest chain comes first."""
-    seed, searches, planned = study.tuning_seed, _searches(study), []
-    if _has_frontier(study):
-        planned += [Job(_FRONTIER, partial(work.frontier, study), (_BASE,))]
-    if "planner" in searches:
-        planned += [Job(_EVOLUTION, partial(work.evolve, study), (_FRONTIER,))]
-    for name in "flat", "saez_tuned":
-        for job, choice in searches.get(name, {}).items():
-            planned.append(Job(job, partial(work.regime, study, seed, name, choice), (_BASE,)))
-    if planned:
-        planned.insert(0, Job(_BASE, partial(work.base, study, seed)))
+    planned = list(_tuning_jobs(study))
     for seed in study.seeds:
         planned.append(base := Job(f"seed-{seed}/base", partial(work.base, study, seed)))
-        for name in regimes.names(study):
-            job, trials = _job(seed, name), searches.get(name, {})
-            adapt = partial(work.regime, study, seed, name, None if trials else {})
-            planned.append(Job(job, adapt, (base.name, *trials)))
-            planned.append(Job(f"{job}.check", partial(work.check, study, seed), (job,)))
+        planned += _regime_jobs(study, seed, base.name)
+    for seed in _spread_seeds(study):
+        for start, weight in _STARTS.items():
+            made = partial(work._start, study, seed, weight)
+            planned.append(Job(job := f"seed-{seed}/{start}/base", made, (f"seed-{seed}/base",)))
+            planned += _regime_jobs(study, seed, job, start)
     return planned
 
 
@@ -63,7 +57,7 @@ def collect(study: Study, figures: Figures) -> dict[str, Any]:
 def measured_elasticity(rates: Sequence[float], incomes: Sequence[float], kept: float) -> dict[str, float]:
     """The slope of log income on log(1 - rate). `kept` is the share of one's own tax that comes back."""
     tried = np.array([pair for pair in zip(rates, incomes, strict=True) if pair[1] > 0]).reshape(-1, 2)
-    if len(tried) < 2:
+    if len(set(tried[:, 0])) < 2:
         return {}
     rate, log_income = tried[:, 0], np.log(tried[:, 1])
     fit = linregress(np.log(1 - rate), log_income)
@@ -75,29 +69,82 @@ def measured_elasticity(rates: Sequence[float], incomes: Sequence[float], kept: 
     }
 
 
-def _searches(study: Study) -> dict[str, Mapping[str, regimes.Choice]]:
-    """For each regime that is tuned, its trials by the names of their jobs."""
-    searches: dict[str, Mapping[str, regimes.Choice]] = {
-        "flat": {f"tuning/flat-{rate}": {"rate": rate} for rate in study.flat_rates},
-        "saez_tuned": {f"tuning/saez-{value}": {"elasticity": value} for value in study.saez_elasticities},
-        "planner": {_EVOLUTION: {}} if study.planner == "evolution" else {},
+def _tuning_jobs(study: Study) -> Iterator[Job]:
+    if not any(_trials(study, name) for name in study.built_in):
+        return
+    folders, evolved = _tuning_folders(study), _evolutions(study)
+    for seed, folder in folders.items():
+        own = study.model_copy(update={"tuning_seed": seed})
+        yield Job(f"{folder}/base", partial(work.base, study, seed))
+        if evolved or ("flat" in study.built_in and seed == study.tuning_seed):
+            yield Job(f"{folder}/frontier", partial(work.frontier, own), (f"{folder}/base",))
+        if evolved:
+            yield Job(f"{folder}/planner", partial(work.evolve, own), (f"{folder}/frontier",))
+    for name, (search, key) in _SEARCHES.items():
+        for value in _candidates(study, name):
+            for seed, folder in folders.items():
+                job, base = f"{folder}/{search}-{value}", f"{folder}/base"
+                if name == "planner":
+                    yield Job(job, partial(work._scaled_schedule, study, seed, value), (base, *evolved))
+                else:
+                    yield Job(job, partial(work.regime, study, seed, name, {key: value}), (base,))
+
+
+def _regime_jobs(study: Study, seed: int, base: str, start: str = "") -> Iterator[Job]:
+    """Those from one of the two `_STARTS` have a single stage, and no check."""
+    train = work.regime if start or not study.exploitability_limit else work._checked_regime
+    for name in regimes.names(study):
+        job, trials = _job(seed, name, start), _trials(study, name)
+        yield Job(job, partial(train, study, seed, name, None if trials else {}), (base, *trials))
+        if not (start or study.exploitability_limit):
+            yield Job(f"{job}.check", partial(work.check, study, seed), (job,))
+
+
+def _tuning_folders(study: Study) -> dict[int, str]:
+    return {seed: f"tuning-{k}" if k else "tuning" for k, seed in enumerate(study._tuning_seeds())}
+
+
+def _spread_seeds(study: Study) -> Sequence[int]:
+    return study.seeds[: study.n_spread_seeds]
+
+
+def _evolutions(study: Study) -> list[str]:
+    evolves = "planner" in study.built_in and study.planner == "evolution"
+    return [f"{folder}/planner" for folder in _tuning_folders(study).values() if evolves]
+
+
+def _candidates(study: Study, name: str) -> Sequence[float]:
+    scales = study.planner_scales or ((1.0,) if study.n_tuning_seeds > 1 else ())
+    values = {
+        "planner": scales if _evolutions(study) else (),
+        "planner_network": study.planner_lrs,
+        "flat": study.flat_rates,
+        "saez_tuned": study.saez_elasticities,
     }
-    return {name: trials for name, trials in searches.items() if trials and name in study.built_in}
+    return values.get(name, ()) if name in study.built_in else ()
 
 
-def _has_frontier(study: Study) -> bool:
-    return "flat" in study.built_in or "planner" in _searches(study)
+def _trials(study: Study, name: str) -> list[str]:
+    """The jobs among whose choices a regime takes the best."""
+    folders = _tuning_folders(study).values()
+    tried = [
+        f"{folder}/{_SEARCHES[name][0]}-{value}" for value in _candidates(study, name) for folder in folders
+    ]
+    return tried or _evolutions(study) * (name == "planner")
 
 
-def _job(seed: int, name: str) -> str:
+def _job(seed: int, name: str, start: str = "") -> str:
     """A user's name may be any text, and two may differ only in case."""
     plain = re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name) and name != "base"
-    return f"seed-{seed}/{name if plain else f'regime-{digest(name)[:12]}'}"
+    folder = f"seed-{seed}/{start}" if start else f"seed-{seed}"
+    return f"{folder}/{name if plain else f'regime-{digest(name)[:12]}'}"
 
 
 def _describe(study: Study, name: str, figures: Figures) -> dict[str, Any]:
-    trials = [*_searches(study).get(name, ())]
-    used = [*trials, *[_FRONTIER] * (_EVOLUTION in trials), *[_BASE] * bool(trials)]
+    needs = {job.name: job.needs for job in _tuning_jobs(study)}
+    used = set(_trials(study, name))
+    while more := {need for job in used for need in needs[job]} - used:
+        used |= more
     return {
         "title": regimes.TITLES.get(name, name),
         "tuning_steps": sum(figures[job]["steps"] for job in used),
@@ -107,30 +154,50 @@ def _describe(study: Study, name: str, figures: Figures) -> dict[str, Any]:
 
 def _of_seed(study: Study, seed: int, figures: Figures) -> dict[str, Any]:
     def of_regime(job: str) -> dict[str, Any]:
-        checked = {key: value for key, value in figures[f"{job}.check"].items() if key != "seconds"}
-        return _only(figures[job], "steps", "curve", "outcome") | {"best_response": checked}
+        own = _only(figures[job], "steps", "curve", "outcome")
+        if study.exploitability_limit:
+            return own | _only(figures[job], "best_response", "checks", "drift")
+        return own | {"best_response": {k: v for k, v in figures[f"{job}.check"].items() if k != "seconds"}}
 
+    def of_start(start: str) -> dict[str, Any]:
+        ends = {name: _only(figures[_job(seed, name, start)], "curve", "outcome") for name in names}
+        return {"outcome": figures[f"seed-{seed}/{start}/base"]["outcome"], "regimes": ends}
+
+    names = regimes.names(study)
     return {
         "seed": seed,
         "base": _only(figures[f"seed-{seed}/base"], "steps", "curve"),
-        "regimes": {name: of_regime(_job(seed, name)) for name in regimes.names(study)},
+        "regimes": {name: of_regime(_job(seed, name)) for name in names},
+        "starts": {start: of_start(start) for start in _STARTS if seed in _spread_seeds(study)},
     }
 
 
 def _tuning(study: Study, figures: Figures, n_workers: int) -> dict[str, Any]:
-    searches, tuning = _searches(study), dict[str, Any]()
-    for key, name in ("flat", "flat"), ("saez", "saez_tuned"):
-        if name in searches:
-            tuning[key] = [figures[job]["choice"] | _only(figures[job], "outcome") for job in searches[name]]
+    """A candidate's outcome is the mean over the tuning seeds."""
+    tuning, folders = dict[str, Any](), _tuning_folders(study).values()
+    for name, (search, _) in _SEARCHES.items():
+        for value in _candidates(study, name):
+            trials = [figures[f"{folder}/{search}-{value}"] for folder in folders]
+            outcome = _mean_of([trial["outcome"] for trial in trials])
+            tuning.setdefault(search, []).append(trials[0]["choice"] | {"outcome": outcome})
     if "flat" in tuning:
-        incomes = [sum(filter(None, trial["outcome"]["by_rank"]["income"])) for trial in tuning["flat"]]
+        trials = [figures[job] for job in _trials(study, "flat")]
+        incomes = [sum(filter(None, trial["outcome"]["by_rank"]["income"])) for trial in trials]
         kept = 1 / n_workers if study.env["tax"]["rebate"] else 0
-        tuning["elasticity"] = measured_elasticity(study.flat_rates, incomes, kept)
-    if "planner" in searches:
-        tuning["planner"] = _only(figures[_EVOLUTION], "curve") | figures[_EVOLUTION]["choice"]
-    if _has_frontier(study):
-        tuning["frontier"] = figures[_FRONTIER]["points"]
+        tuning["elasticity"] = measured_elasticity([t["choice"]["rate"] for t in trials], incomes, kept)
+    if evolved := [figures[job] for job in _evolutions(study)]:
+        rates = [each["choice"]["rates"] for each in evolved]
+        tuning["planner"] = {"curve": evolved[0]["curve"], "rates": _mean_of(rates), "by_seed": rates}
+    if "tuning/frontier" in figures:
+        tuning["frontier"] = figures["tuning/frontier"]["points"]
     return tuning
+
+
+def _mean_of(values: Sequence[Any]) -> Any:
+    """Of figures, or of mappings or lists that hold them."""
+    if isinstance(first := values[0], Mapping):
+        return {key: _mean_of([value[key] for value in values]) for key in first}
+    return list(map(_mean_of, zip(*values, strict=False))) if isinstance(first, list) else mean(values)
 
 
 def _only(figures: Mapping[str, Any], *keys: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The regimes of a study, as settings of its scenario."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 from econ_baselines.study import defaults
@@ -9,7 +10,7 @@ from econ_baselines.study.settings import Study
 from econ_envs import scenario_settings
 
 Choice = Mapping[str, Any]
-"""What a search settled: a flat "rate", Saez's "elasticity", or the planner's "rates"."""
+"""What a search settled: a flat "rate", Saez's "elasticity", the planner's "rates", or its "lr"."""
 
 TITLES = {
     "free_market": "Free market",
@@ -18,6 +19,7 @@ TITLES = {
     "saez_tuned": "Saez, tuned",
     "flat": "Best flat tax",
     "planner": "Learned planner",
+    "planner_network": "Planner network",
 }
 _OBJECTIVES = {"equality_times_productivity": "product", "inverse_income_utility": "inverse_income_utility"}
 
@@ -28,7 +30,7 @@ def names(study: Study) -> list[str]:
 
 def env_of(study: Study, name: str, choice: Choice) -> dict[str, Any]:
     """Complete settings. A planner who has other things to decide learns them under any tax."""
-    if name == "planner" and not choice:
+    if (name == "planner" and not choice) or (name == "planner_network" and name in study.built_in):
         return study.env
     env = study.env | defaults.untaxed(study.env)
     if name in study.regimes:
@@ -46,10 +48,15 @@ def env_of(study: Study, name: str, choice: Choice) -> dict[str, Any]:
 
 
 def best_choice(study: Study, trials: Sequence[Mapping[str, Any]]) -> Choice:
-    """Of the trials of a search. A lone one needs no score."""
+    """Of the trials of a search, by their mean over its seeds. A lone one needs no score."""
+    choices = [trial["choice"] for trial in trials]
     if len(trials) == 1:
-        return trials[0]["choice"]
-    return max(trials, key=lambda trial: trial["outcome"][objective(study)])["choice"]
+        return choices[0]
+
+    def score(choice: Choice) -> float:
+        return fmean(trial["outcome"][objective(study)] for trial in trials if trial["choice"] == choice)
+
+    return max(choices, key=score)
 
 
 def objective(study: Study) -> str:

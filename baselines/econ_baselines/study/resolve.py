@@ -8,7 +8,7 @@ from econ_baselines.recipes.hyperparameters import with_our_names
 from econ_baselines.recipes.resolve import Values, assigned, entries, import_module, merge, resolve
 from econ_baselines.study import defaults
 from econ_baselines.study.settings import STAGES, Regime, Study
-from econ_envs import Scenario, scenario_settings
+from econ_envs import Scenario, make_batch, scenario_settings
 from econ_envs.core.settings import Settings, keeping_unused, unknown
 
 _PER_JOB = {"learner", "scenario", "env", "seed", "total_steps", "evaluation_seed", "evaluation_worlds"}
@@ -38,8 +38,19 @@ def resolve_study(*layers: Values, quick: bool = False) -> Study:
     merged["regimes"] = {name: _regime(name, given, merged) for name, given in merged["regimes"].items()}
     usual = defaults.for_scenario(scenario, merged["env"], quick)
     for stage in STAGES:
-        merged[stage] = usual[stage] | _stage_keys(stage, with_our_names(merged.get(stage, {})))
+        own = _stage_keys(stage, with_our_names(merged.get(stage, {})))
+        if isinstance(own.get("planner"), Mapping):
+            own = {**own, "planner": usual[stage].get("planner", {}) | own["planner"]}
+        merged[stage] = {**usual[stage], **own}
+    if merged.get("planner") == "ppo":  # which is a network already
+        usual["built_in"] = [name for name in usual["built_in"] if name != "planner_network"]
+    if merged.get("exploitability_limit", True) is None:
+        usual["max_stages"] = 1
     study = Study(**usual | merged)
+    if study.n_spread_seeds and "labor_weight" not in make_batch(scenario, **study.env).parameters:
+        raise ValueError(
+            f"n_spread_seeds needs a scenario with the parameter labor_weight, unlike {scenario}"
+        )
     defaults.require_possible(study.scenario, study.env, study.built_in, study.planner)
     return study.model_copy(update=_completed_stages(study))
 

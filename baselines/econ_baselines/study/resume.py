@@ -26,7 +26,8 @@ def resumed(folder: StudyFolder, manifest: Values, layers: Sequence[Values], qui
     for module in asked.intersection(needed := modules_of(stored)):
         import_module(module)
     require_imported(needed, "study")  # The file may come from anyone.
-    stages = Study(**stored).model_dump(include=set(STAGES))  # without the keys that today's defaults add
+    stored = Study(**stored).model_dump(mode="json")  # Keys that it lacks keep their old meaning.
+    stages = {stage: stored[stage] for stage in STAGES}  # without the keys that today's defaults add
     with dropping_unused(warn=False):
         before = resolve_study(stored)
     source = f"the study in {folder.path}"

@@ -26,6 +26,7 @@ from econ_envs.core.arguments import whole_number
 from econ_envs.core.settings import read_mapping
 
 JOB_BYTES = 2**30
+_PRESETS: dict[object, Path] = {path.stem: path for path in Path(__file__).parent.glob("*.yaml")}
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ def compare(
 ) -> dict[str, Any]:
     """Run a study as `econ compare` does, or carry on with the one in `out`, and return its results.
 
-    `study` is a file or a mapping, `settings` is `--set`, and `imports` is `--import`.
+    `study` is a preset, a file or a mapping, `settings` is `--set`, and `imports` is `--import`.
     With `resume`, a folder with no study starts one only if settings are given.
     """
     if not str(out) or "://" in str(out):
@@ -55,8 +56,7 @@ def compare(
     imports = [imports] if isinstance(imports, str) else imports
     for module in imports:
         import_module(module)
-    written = read_mapping(Path(study).expanduser()) if isinstance(study, str | os.PathLike) else study
-    layers = [written or {}, settings or {}]
+    layers = [_read(study), settings or {}]
     folder = StudyFolder(Path(out).expanduser())
     if not folder.manifest() and resume and not (quick or any(layers)):
         raise ValueError(f"there is no study to resume in {folder.path}")
@@ -77,6 +77,13 @@ def compare(
             plan.collect(chosen, {job.name: folder.product(job.name).figures for job in jobs})
         )
         return read_results(folder.path)
+
+
+def _read(study: Source | None) -> Mapping[str, Any]:
+    if not isinstance(study, str | os.PathLike):
+        return study or {}
+    path = Path(study).expanduser()
+    return read_mapping(_PRESETS[study] if study in _PRESETS and not path.is_file() else path)
 
 
 def _modules(study: Study) -> list[str]:

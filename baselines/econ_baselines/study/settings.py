@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from econ_baselines.study import MAX_SEEDS
 from econ_envs.core.settings import Settings
 
-BuiltIn = Literal["free_market", "us_federal", "saez", "saez_tuned", "flat", "planner"]
+BuiltIn = Literal["free_market", "us_federal", "saez", "saez_tuned", "flat", "planner", "planner_network"]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Steps = Annotated[int, Field(ge=1, le=10**12)]
 
@@ -25,7 +25,10 @@ class Regime(Settings):
 
 
 class Study(Settings):
-    """All that it takes to repeat a study. `resolve_study` fills in what depends on the scenario."""
+    """All that it takes to repeat a study. `resolve_study` fills in today's defaults.
+
+    Stored studies lack any key that is added later, so its default here must mean what they did.
+    """
 
     scenario: str
     """The economy, with its version."""
@@ -34,7 +37,11 @@ class Study(Settings):
     seeds: tuple[Seed, ...] = Field(default=(0, 1, 2), min_length=1, max_length=MAX_SEEDS)
     """Each trains its own workers, under every regime."""
     tuning_seed: Seed = 1_000_000
-    """The seed of the searches, which run once."""
+    """The first seed of the searches."""
+    n_tuning_seeds: int = Field(default=1, ge=1, le=MAX_SEEDS)
+    """On how many seeds, from that one on, each search tries each of its candidates."""
+    n_spread_seeds: int = Field(default=0, ge=0, le=MAX_SEEDS)
+    """How many of the `seeds` also train each regime from workers who work too much, and too little."""
     built_in: tuple[BuiltIn, ...] = get_args(BuiltIn)
     """Which of our regimes to compare. Those of an income tax need a scenario that has one."""
     regimes: dict[str, Regime] = Field(default_factory=dict, max_length=MAX_REGIMES)
@@ -46,6 +53,10 @@ class Study(Settings):
     """World-steps of training without tax."""
     regime_steps: Steps
     """Further steps under each regime, and under each trial of a search."""
+    max_stages: int = Field(default=1, ge=1, le=100)
+    """How many times `regime_steps` a regime may train while its exploitability is over the limit."""
+    exploitability_limit: float | None = Field(default=None, gt=0)
+    """The most that a ranked regime may have. None is the first release's weaker check, and its limits."""
     check_steps: Steps
     """Steps in which one worker looks for a better response."""
     frontier_steps: Steps
@@ -58,6 +69,10 @@ class Study(Settings):
     """The flat taxes to try, which also measure the elasticity."""
     saez_elasticities: tuple[Annotated[float, Field(ge=0)], ...] = Field(min_length=1, max_length=MAX_TRIALS)
     """The elasticities to try."""
+    planner_scales: tuple[Annotated[float, Field(ge=0)], ...] = Field(default=(), max_length=MAX_TRIALS)
+    """The multiples of the evolved schedule to try. With none, it is taken as it is."""
+    planner_lrs: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field(default=(), max_length=MAX_TRIALS)
+    """The step sizes to try for `planner_network`. With none, it has `training.planner.lr`."""
     tax_accrual: bool = True
     """Train with the `TaxAccrual` component. The best-response check always does."""
 
@@ -77,16 +92,21 @@ class Study(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for name in "seeds", "built_in", "flat_rates", "saez_elasticities":
+        for name in "seeds", "built_in", "flat_rates", "saez_elasticities", "planner_scales", "planner_lrs":
             if len(set(values := getattr(self, name))) < len(values):
                 raise ValueError(f"{name}={list(values)}: has the same entry twice")
-        if self.tuning_seed in self.seeds:
+        for seed in set(self._tuning_seeds()) & set(self.seeds):
             raise ValueError(
-                f"seeds has the tuning_seed, {self.tuning_seed}, so its results would be flattered"
+                f"seeds has {seed}, a tuning_seed of the searches, so its results would be flattered"
             )
+        if self.exploitability_limit is None and self.max_stages > 1:
+            raise ValueError(f"max_stages={self.max_stages} has no effect without an exploitability_limit")
         for name in self.regimes:
-            if name in get_args(BuiltIn) or not name.strip():
+            if name in {*get_args(BuiltIn)} - {"planner_network"} | {*self.built_in} or not name.strip():
                 raise ValueError(f"regimes: {name!r} is empty or the name of a built-in one")
         if not self.built_in and not self.regimes:
             raise ValueError("there is no regime to compare: built_in and regimes are both empty")
         return self
+
+    def _tuning_seeds(self) -> range:
+        return range(self.tuning_seed, self.tuning_seed + self.n_tuning_seeds)

@@ -1,10 +1,10 @@
-"""A study's statistics: intervals, paired differences, the best-response verdicts and the ranking."""
+"""A study's statistics: intervals, paired differences, exploitability, convergence and the ranking."""
 
 from collections.abc import Mapping, Sequence
 from itertools import permutations, zip_longest
 from typing import Any
 
-from econ_baselines.study.estimates import Estimate, difference, estimate, estimates, mean
+from econ_baselines.study.estimates import Estimate, difference, estimate, estimates, mean, sign
 
 FORMAT_VERSION = 1
 MEASURES = {
@@ -15,7 +15,7 @@ MEASURES = {
     "mean_utility": "mean utility",
     "welfare": "welfare",
 }
-# Workers have adapted if deviating gains at most these shares of the size of their mean utility.
+# For a study with no `exploitability_limit`: the most that deviating may gain, as shares of mean utility.
 MEAN_GAIN_LIMIT = 0.10  # on average over skill ranks
 RANK_GAIN_LIMIT = 0.25  # in any one rank
 
@@ -23,20 +23,32 @@ Record = Mapping[str, Any]
 
 
 def summarize(results: Record) -> dict[str, Any]:
-    """Strict JSON. `differences[a][b][measure]` is regime a less regime b, paired by seed."""
-    regimes = {name: _regime(results, name) for name in results["regimes"]}
-    _rank(regimes, results["objective"])
+    """Strict JSON. `differences[a][b][measure]` is regime a less regime b, paired by seed.
+
+    Its "spread" is the larger of the two regimes'. A regime's "adapted" says whether it passed the check.
+    """
+    regimes, objective = {name: _regime(results, name) for name in results["regimes"]}, results["objective"]
     differences: dict[str, Any] = {name: {} for name in regimes}
     for a, b in permutations(regimes, 2):
-        differences[a][b] = {
-            key: difference(outcomes(results, a, key), outcomes(results, b, key)) for key in MEASURES
-        }
+        differences[a][b] = {key: _difference(results, regimes, a, b, key) for key in MEASURES}
+    ranked = [name for name, one in regimes.items() if one["adapted"] and one[objective]["mean"] is not None]
+    for name in ranked:
+        if _limit(results):
+            ahead = [sign(differences[other][name][objective]) > 0 for other in ranked if other != name]
+        else:
+            ahead = [regimes[other][objective]["mean"] > regimes[name][objective]["mean"] for other in ranked]
+        regimes[name]["rank"] = 1 + sum(ahead)
     return {
         "format_version": FORMAT_VERSION,
         "scenario": results["study"]["scenario"],
         "seeds": [seed["seed"] for seed in results["seeds"]],
         "n_workers": results["n_workers"],
-        "objective": results["objective"],
+        "objective": objective,
+        "exploitability_limit": _limit(results),
+        "starts": {
+            start: mean(each["outcome"].get("productivity") for each in own)
+            for start, own in _starts(results).items()
+        },
         "cutoffs": results["cutoffs"],
         "regimes": regimes,
         "differences": differences,
@@ -60,10 +72,49 @@ def outcomes(results: Record, name: str, key: str) -> list[Any]:
     return [run["outcome"].get(key) for run in runs(results, name)]
 
 
+def _limit(results: Record) -> float | None:
+    return results["study"].get("exploitability_limit")
+
+
+def _starts(results: Record) -> dict[str, list[Record]]:
+    """The starts that work too much and too little, each under the seeds that have them."""
+    found = [seed["starts"] for seed in results["seeds"] if seed.get("starts")]
+    return {start: [each[start] for each in found] for start in (found[0] if found else ())}
+
+
+def _difference(results: Record, regimes: Record, a: str, b: str, key: str) -> dict[str, Any]:
+    spreads = [
+        regimes[name]["spread"][key] for name in (a, b) if regimes[name]["spread"].get(key) is not None
+    ]
+    found = difference(outcomes(results, a, key), outcomes(results, b, key))
+    return {**found, "spread": max(spreads)} if spreads else {**found}
+
+
+def _convergence(results: Record, name: str) -> dict[str, Any]:
+    """The spread of a measure is how far apart the two starts end, on average over their seeds."""
+    ends = {
+        start: [each["regimes"][name]["outcome"] for each in own] for start, own in _starts(results).items()
+    }
+    gaps = {
+        key: [(a.get(key), b.get(key)) for a, b in zip(*ends.values(), strict=True)]
+        for key in MEASURES
+        if ends
+    }
+    return {
+        "drift": estimate(run.get("drift") for run in runs(results, name)),
+        "ends": {start: mean(each.get("productivity") for each in own) for start, own in ends.items()},
+        "spread": {key: mean(abs(a - b) for a, b in own if None not in (a, b)) for key, own in gaps.items()},
+    }
+
+
 def _regime(results: Record, name: str) -> dict[str, Any]:
     regime, own = results["regimes"][name], runs(results, name)
     measures = {key: estimate(outcomes(results, name, key)) for key in MEASURES}
     check = _best_response([run["best_response"] or {} for run in own], measures["mean_utility"]["mean"])
+    shares = [(run["best_response"] or {}).get("exploitability") for run in own]
+    adapted = check.pop("adapted")
+    if limit := _limit(results):
+        adapted = None if (share := mean(shares)) is None else share <= limit
     steps = {
         "base": round(mean(seed["base"]["steps"] for seed in results["seeds"]) or 0),
         "own": round(mean(run["steps"] for run in own) or 0),
@@ -73,7 +124,9 @@ def _regime(results: Record, name: str) -> dict[str, Any]:
         "title": regime["title"],
         "choice": regime["choice"],
         "rank": None,
-        "adapted": check.pop("adapted"),
+        "adapted": adapted,
+        "exploitability": {**estimate(shares), "worst": max(filter(None, shares), default=mean(shares))},
+        **_convergence(results, name),
         **measures,
         "tax_rates": estimates(outcomes(results, name, "tax_rates")),
         "best_response": check,
@@ -82,12 +135,14 @@ def _regime(results: Record, name: str) -> dict[str, Any]:
 
 
 def _best_response(checks: Sequence[Record], utility: float | None) -> dict[str, Any]:
-    """Seeds are averaged before the larger gain is taken, or noise alone would look like a gain.
+    """Gains by skill rank. `adapted` is the first release's verdict, or None where there are no figures.
 
-    `adapted` is None where the check gave no figures.
+    Its check chose no deviation, so a rank's gain is the larger of two. Seeds are averaged before that is
+    taken, or noise alone would look like a gain.
     """
     by_rank = {key: estimates(check.get(key) for check in checks) for key in ("utility", "trained", "idle")}
-    gains = [_gain(*pair) for pair in zip_longest(by_rank["trained"], by_rank["idle"])]
+    measured = [each["mean"] for each in estimates(check.get("gain") for check in checks)]
+    gains = measured or [_gain(*pair) for pair in zip_longest(by_rank["trained"], by_rank["idle"])]
     mean_gain, largest = mean(gains), max((gain for gain in gains if gain is not None), default=None)
     size, adapted = abs(utility or 0), None
     if mean_gain is not None and largest is not None and utility is not None:
@@ -106,13 +161,6 @@ def _best_response(checks: Sequence[Record], utility: float | None) -> dict[str,
 def _gain(*deviations: Estimate | None) -> float | None:
     found = [value["mean"] for value in deviations if value and value["mean"] is not None]
     return max(0.0, *found) if found else None
-
-
-def _rank(regimes: Mapping[str, dict[str, Any]], objective: str) -> None:
-    """Ranks those that passed the check. Equal scores share a rank."""
-    ranked = [one for one in regimes.values() if one["adapted"] and one[objective]["mean"] is not None]
-    for regime in ranked:
-        regime["rank"] = 1 + sum(other[objective]["mean"] > regime[objective]["mean"] for other in ranked)
 
 
 def _elasticities(results: Record) -> dict[str, Any]:

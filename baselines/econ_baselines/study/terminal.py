@@ -1,6 +1,6 @@
 """A study's summary as tables in the terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rich import box
@@ -19,11 +19,8 @@ def show(summary: Mapping[str, Any]) -> None:
     console.print(f"{summary['scenario']}: {basis}; ranked by {objective}")
     console.print(_outcomes(summary))
     console.print(_comparison(summary))
-    if any(regime["adapted"] is False for regime in summary["regimes"].values()):
-        console.print(
-            f"Not adapted, so not ranked: by training further or idling, one worker gains over "
-            f"{MEAN_GAIN_LIMIT:.0%} of mean utility on average, or over {RANK_GAIN_LIMIT:.0%} at worst."
-        )
+    for line in _conclusions(summary):
+        console.print(line)
     elasticity = summary["elasticities"]
     if has_elasticities(summary):
         console.print(
@@ -46,18 +43,44 @@ def _comparison(summary: Mapping[str, Any]) -> Table:
     objective, names = summary["objective"], wording.standings(summary)
     reference, places = next(iter(summary["regimes"])), wording.columns(summary)[objective]
     against = f"paired lead over {printable(summary['regimes'][reference]['title'])}"
-    table = _table(against, "best response: mean, worst", "workers", "total steps")
+    table = _table(against, "its spread", "drift of output", "exploitability", "workers", "total steps")
     for name in names:
         regime, lead = summary["regimes"][name], summary["differences"][name].get(reference)
-        check = regime["best_response"]
+        found = regime["exploitability"]["mean"]
         table.add_row(
             *_lead(regime),
             with_margin(lead[objective], places, signed=True) if lead else "",
-            f"{percent(check['mean_share'], 1)}, {percent(check['largest_share'], 1)}",
+            number(lead[objective].get("spread"), places) if lead else "",
+            percent(regime["drift"]["mean"], 1),
+            percent(regime["best_response"]["mean_share"] if found is None else found, 1),
             wording.VERDICTS[regime["adapted"]],
             wording.millions(regime["steps"]["total"]),
         )
     return table
+
+
+def _conclusions(summary: Mapping[str, Any]) -> Iterator[str]:
+    regimes, limit = summary["regimes"], summary["exploitability_limit"]
+    first = [printable(regime["title"]) for regime in regimes.values() if regime["rank"] == 1]
+    if len(summary["seeds"]) == 1:
+        yield "With one seed, this study cannot tell the order of the regimes: any difference may be chance."
+    elif len(first) > 1:
+        yield f"This study cannot tell which of these does best: {'; '.join(first)}."
+    if not limit:
+        yield (
+            "This study has the first release's weaker check. It ranks a regime if one worker gains at most "
+            f"{MEAN_GAIN_LIMIT:.0%} of mean utility on average, and {RANK_GAIN_LIMIT:.0%} at worst."
+        )
+        return
+    if len(summary["seeds"]) > 1:
+        spread = "The spread is how far apart workers end who started by working too much and too little."
+        yield "A regime ranks behind another only by a lead whose interval excludes zero" + (
+            f", and which is larger than its spread. {spread}"
+            if summary["starts"]
+            else ". No spread was measured."
+        )
+    if any(regime["adapted"] is False for regime in regimes.values()):
+        yield f"Gain found, so not ranked: exploitability was still above {100 * limit:g}% at the end."
 
 
 def _table(*headings: str) -> Table:

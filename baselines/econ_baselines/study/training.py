@@ -14,7 +14,7 @@ from econ_baselines.ppo.learner import PPOLearner
 from econ_baselines.ppo.policy import PPOPolicy
 from econ_baselines.ppo.recipe import PPORecipe
 from econ_baselines.ppo.transfer import forget_unseen
-from econ_baselines.rollout.curriculum import tax_ramp
+from econ_baselines.rollout.curriculum import Points, tax_ramp
 from econ_baselines.rollout.saez_memory import saez_memory
 from econ_baselines.runs.checkpoint import Checkpoint, Progress
 from econ_baselines.study.schedules import Schedules
@@ -24,6 +24,7 @@ ACCRUAL = "econ_envs.components:TaxAccrual"
 CURVE_POINTS = 20
 TAX_RAMP = 0.15
 """The share of a stage over which the tax cap rises."""
+_FIRST_RATES = 0.15  # of a planner network, as a share of their range. The paper's planner starts low too.
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,23 @@ def train(
     accrual: bool = False,
     idle_planner: bool = False,
     schedules: Schedules | None = None,
+    labor_weight: float | None = None,
+    carry_on: bool = False,
 ) -> Trained:
+    """To `carry_on` is to continue the parent's own regime: with its planner, and no rising tax cap."""
     example = recipe.example()
     if idle_planner and PLANNER in example.roles:
         recipe = recipe.model_copy(update={"partners": {PLANNER: "idle"}})
-    capped = {"tax_cap": tax_ramp(0, TAX_RAMP)} if "tax_cap" in example.parameters and not schedules else {}
+    curriculum: dict[str, Points] = {} if labor_weight is None else {"labor_weight": [(0, labor_weight)]}
+    if "tax_cap" in example.parameters and not (schedules or carry_on):
+        curriculum["tax_cap"] = tax_ramp(0, TAX_RAMP)
     stage = PPOLearner(
-        recipe.model_copy(update={"env": training_env(recipe.env, accrual), "curriculum": capped})
+        recipe.model_copy(update={"env": training_env(recipe.env, accrual), "curriculum": curriculum})
     )
+    if PLANNER in stage.teams and recipe.planner.ordered_actions:
+        stage.teams[PLANNER].model.policy.action_net._start_at(_FIRST_RATES)
     if parent:
-        stage.inherit(parent, set(stage.roles) - {PLANNER})
+        stage.inherit(parent, stage.roles if carry_on else set(stage.roles) - {PLANNER})
     if schedules:
         stage.collector.before_reset = partial(_deal, schedules, stage)
         stage.collector.reset()

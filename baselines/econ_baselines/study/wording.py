@@ -9,7 +9,7 @@ from econ_baselines.study.estimates import Estimate
 from econ_baselines.study.summary import MEASURES
 
 MISSING = "\N{EN DASH}"
-VERDICTS = {True: "adapted", False: "not adapted", None: "not checked"}
+VERDICTS = {True: "no gain found", False: "gain found", None: "not checked"}
 
 
 def decimals(values: Iterable[float | None]) -> int:
@@ -58,5 +58,23 @@ def columns(summary: Mapping[str, Any]) -> dict[str, int]:
 
 
 def standings(summary: Mapping[str, Any]) -> list[str]:
-    """The regimes by rank, then those with none in the study's order."""
-    return sorted(summary["regimes"], key=lambda name: summary["regimes"][name]["rank"] or math.inf)
+    """The regimes by rank, then by score. Those with no rank come last, and one seed sets no order."""
+    regimes, scored = summary["regimes"], len(summary["seeds"]) > 1
+
+    def place(name: str) -> tuple[float, float]:
+        rank = regimes[name]["rank"]
+        return rank or math.inf, -regimes[name][summary["objective"]]["mean"] if rank and scored else 0
+
+    return sorted(regimes, key=place)
+
+
+def _share_with_margin(value: Mapping[str, Any], signed: bool = False) -> str:
+    """Such as "1.9 ± 0.4%"."""
+    hundredths: Any = {key: value[key] and 100 * value[key] for key in ("mean", "high")}
+    return with_margin(hundredths, 1, signed) + "%" * (value["mean"] is not None)
+
+
+def _spread_share(regime: Mapping[str, Any]) -> float | None:
+    """The spread of productivity, as a share of it."""
+    spread, level = regime["spread"].get("productivity"), regime["productivity"]["mean"]
+    return spread / level if level and spread is not None else None

@@ -1,7 +1,7 @@
 """What each kind of job does. `plan.py` says which there are."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from econ_baselines.ppo.recipe import PPORecipe
 from econ_baselines.recipes.resolve import resolve_stored
 from econ_baselines.runs.checkpoint import Checkpoint
 from econ_baselines.study import defaults
-from econ_baselines.study.best_response import best_response
+from econ_baselines.study.best_response import _exploitability, best_response
 from econ_baselines.study.jobs import Product
 from econ_baselines.study.outcome import outcome
 from econ_baselines.study.regimes import Choice, best_choice, env_of
@@ -33,19 +33,51 @@ def base(study: Study, seed: int) -> Product:
 def regime(
     study: Study, seed: int, name: str, choice: Choice | None, start: Product, *trials: Product
 ) -> Product:
-    """Without a `choice`, it takes the best of the `trials`."""
-    if choice is None:
-        choice = best_choice(study, [trial.figures for trial in trials])
-    idle = name == "free_market"
-    recipe = _recipe(study, "adapting", seed, study.regime_steps, env_of(study, name, choice))
-    trained = train(recipe, _policy(start), accrual=study.tax_accrual, idle_planner=idle)
+    """One stage, with no check. Without a `choice`, it takes the best of the `trials`."""
+    choice = _chosen(study, choice, trials)
+    trained = _stage(study, seed, name, choice, _policy(start))
     return _product(trained, choice=choice, outcome=outcome(trained.policy))
 
 
 def check(study: Study, seed: int, adapted: Product) -> Product:
+    """The first release's check, for a study with no `exploitability_limit`."""
     policy = _policy(adapted)
     recipe = _recipe(study, "checking", seed, study.check_steps, policy.recipe.env)
     return Product(best_response(policy, recipe))
+
+
+def _checked_regime(
+    study: Study, seed: int, name: str, choice: Choice | None, start: Product, *trials: Product
+) -> Product:
+    """As `regime`, but it trains on until it passes the check or has had `max_stages`."""
+    choice, policy, steps = _chosen(study, choice, trials), _policy(start), 0
+    curve, checks = list[dict[str, float]](), []
+    for stage in range(study.max_stages):
+        trained = _stage(study, seed, name, choice, policy, stage)
+        curve += [point | {"steps": steps + point["steps"]} for point in trained.curve]
+        policy, steps = trained.policy, steps + trained.checkpoint.progress.steps
+        luck = _seed(seed, "checking", stage)
+        found = _exploitability(policy, study.checking, study.check_steps, study.evaluation_worlds, luck)
+        checks.append(found["exploitability"])
+        if found["exploitability"] <= (study.exploitability_limit or 0):
+            break
+    figures = {"choice": choice, "outcome": outcome(policy), "best_response": found, "checks": checks}
+    return _product(trained, **figures, steps=steps, curve=curve, drift=_drift(trained.curve))
+
+
+def _start(study: Study, seed: int, labor_weight: float, untaxed: Product) -> Product:
+    """Workers who have learned to work too much or too little, as labour had the wrong cost."""
+    steps = -(-study.regime_steps // 2)
+    recipe = _recipe(study, "adapting", seed, steps, env_of(study, "free_market", {}), study.max_stages)
+    trained = train(recipe, _policy(untaxed), idle_planner=True, labor_weight=labor_weight)
+    return _product(trained, outcome=outcome(trained.policy))
+
+
+def _scaled_schedule(study: Study, seed: int, scale: float, start: Product, *evolved: Product) -> Product:
+    """A trial of the planner's search: a multiple of the mean of the schedules that its seeds evolved."""
+    tax, rates = _tax(study), np.mean([each.figures["choice"]["rates"] for each in evolved], axis=0)
+    rates = (scale * rates).round(2).clip(tax.rate_min, tax.rate_max)
+    return regime(study, seed, "planner", {"rates": rates.tolist(), "scale": scale}, start)
 
 
 def frontier(study: Study, start: Product) -> Product:
@@ -82,14 +114,45 @@ def evolve(study: Study, conditioned: Product) -> Product:
     return _product(trained, choice={"rates": schedules.strategy.parameters.round(2).tolist()})
 
 
-def _recipe(study: Study, stage: str, seed: int, steps: int, env: Mapping[str, Any]) -> PPORecipe:
+def _chosen(study: Study, choice: Choice | None, trials: Sequence[Product]) -> Choice:
+    return best_choice(study, [trial.figures for trial in trials]) if choice is None else choice
+
+
+def _stage(study: Study, seed: int, name: str, choice: Choice, parent: PPOPolicy, number: int = 0) -> Trained:
+    env = parent.recipe.env if number else env_of(study, name, choice)  # A parent's has Saez's memory.
+    recipe = _recipe(study, "adapting", seed, study.regime_steps, env, number)
+    if "lr" in choice:
+        recipe = recipe.model_copy(update={"planner": recipe.planner.model_copy(update={"lr": choice["lr"]})})
+    return train(
+        recipe,
+        parent,
+        accrual=study.tax_accrual,
+        idle_planner=name == "free_market",
+        carry_on=number > 0,
+    )
+
+
+def _drift(curve: Sequence[Mapping[str, float]]) -> float | None:
+    """How much productivity changed from a stage's middle third to its last, as a share."""
+    if len(curve) < 3:
+        return None
+    _, before, after = map(np.mean, np.array_split([point["productivity"] for point in curve], 3))
+    return float(after / before - 1) if before else None
+
+
+def _recipe(
+    study: Study, stage: str, seed: int, steps: int, env: Mapping[str, Any], number: int = 0
+) -> PPORecipe:
     """All regimes of a seed draw the same luck. Training's seeds are under 2**32, and evaluation's over."""
     values: Any = {"scenario": study.scenario, "env": dict(env), "total_steps": steps}
     for name in STAGES[: STAGES.index(stage) + 1]:
         values |= getattr(study, name)
-    values["seed"] = np.random.SeedSequence([seed, STAGES.index(stage)]).generate_state(1).item()
     values |= {"evaluation_worlds": study.evaluation_worlds, "evaluation_seed": 2**33 + 2 * seed}
-    return PPORecipe(**values)
+    return PPORecipe(**values, seed=_seed(seed, stage, number))
+
+
+def _seed(seed: int, stage: str, number: int) -> int:
+    return np.random.SeedSequence([seed, STAGES.index(stage), number]).generate_state(1).item()
 
 
 def _policy(product: Product) -> PPOPolicy:

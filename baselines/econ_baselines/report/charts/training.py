@@ -72,9 +72,7 @@ def _mean_curve(panel: Axes, rows: Sequence[Row], key: str, **style: Any) -> Non
 
 
 def searches(figures: Figures) -> Iterator[Figure]:
-    trials = {
-        name: rows for name in ("flat", "saez_tuned") if (rows := figures.rows("searches", regime=name))
-    }
+    trials = {name: rows for name in figures.regimes if (rows := figures.rows("searches", regime=name))}
     curve = figures.rows("learning_curves", stage="search")
     if not trials and not curve:
         return
@@ -85,6 +83,8 @@ def searches(figures: Figures) -> Iterator[Figure]:
         mark = canvas.mark(figures, name)
         panel.plot(column(chosen, "value"), column(chosen, figures.objective), markersize=10, **mark)
         panel.set(title=figures.titles[name], xlabel=rows[0]["setting"], ylabel=MEASURES[figures.objective])
+        if name == "planner_network":
+            panel.set_xscale("log")
         if name == "flat":
             panel.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     if curve:

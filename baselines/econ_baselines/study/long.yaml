@@ -1,0 +1,3 @@
+# `econ compare long` gives the main table of docs/results.md.
+seeds: [10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
+n_spread_seeds: 2
