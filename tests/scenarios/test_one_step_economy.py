@@ -252,3 +252,23 @@ def test_planner_view_pays_welfare_for_continuous_rates():
 def test_refusals(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def test_a_flat_tax_moves_final_coin_and_income_by_the_powers_that_the_results_give():
+    """Every choice of hours is played, under Gather-Trade-Build's utility and with no rebate."""
+    rates, hours, eta = np.array([0, 0.1, 0.2, 0.3]), np.arange(101), 0.23
+    utility = {"function": "isoelastic", "eta": eta, "labor_cost": 0.4}
+    batch = econ_envs.make_batch(
+        "one_step_economy_v0", 101, n_workers=2, utility=utility, tax={"model": "none", "rebate": False}
+    )
+    coin = []
+    for rate in rates:
+        batch.set(tax_rates=rate)
+        batch.reset()
+        batch.step({})
+        batch.step({"worker": np.column_stack([hours, hours])})
+        agents = batch.agent_metrics()
+        assert 10 < (best := agents["utility"][:, 0].argmax()) < 100
+        coin.append(agents["wealth"][best, 0])
+    powers = [np.polyfit(np.log(1 - rates), np.log(each), 1)[0] for each in (coin, coin / (1 - rates))]
+    assert powers == pytest.approx([1 / eta, 1 / eta - 1], abs=0.05)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from econ_baselines import load_recipe
+from econ_baselines.networks import budget
 
 SMALL = {"n_worlds": 4, "max_cycles": 20, "total_steps": 4 * 72, "evaluation_worlds": 2}
 PHASES = SMALL | {"long_horizon.after_steps": 4 * 32, "long_horizon.n_steps": 10}
@@ -34,6 +35,16 @@ def test_the_second_phase_has_its_own_settings_and_the_full_cost_of_labour():
 def test_whoever_sets_the_horizon_gets_it_throughout(setting):
     assert load_recipe("ppo").long_horizon and load_recipe("ppo", settings=setting).long_horizon is None
     assert load_recipe("ppo", settings=setting | {"long_horizon.lr": 0.001}).long_horizon.lr == 0.001
+
+
+def test_long_rounds_shrink_to_the_memory_that_short_ones_fit_in(monkeypatch):
+    recipe = load_recipe("ppo", settings=PHASES | {"long_horizon.n_steps": 40})
+    monkeypatch.setattr(budget, "MAX_ROUND_BYTES", 4 * 20 * budget.step_bytes(recipe.example(), "worker"))
+    learner = recipe.make_learner()
+    with pytest.warns(UserWarning, match="n_steps=40 would not fit in memory, so it is 20"):
+        for _ in range(3):
+            one_round(learner)
+    assert learner.steps == 4 * (16 + 16 + 20)
 
 
 def test_a_phase_that_never_comes_is_refused():

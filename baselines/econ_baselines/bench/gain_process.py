@@ -13,8 +13,8 @@ from econ_envs import make_batch
 def training() -> Workload:
     from econ_baselines import load_recipe
 
-    recipe = load_recipe("ppo", settings={"threads": 1, "total_steps": 10**12})
-    learner = recipe.make_learner()
+    work = {"total_steps": 10**12, "n_worlds": 512, "n_steps": 16, "batch_size": 4096}
+    learner = load_recipe("ppo", settings=work).make_learner()
 
     def run() -> float:
         before, start = learner.steps, time.process_time()

@@ -17,6 +17,8 @@ from econ_baselines.sb3.vec_env import BatchVecEnv
 from econ_envs import make_batch
 
 _ROUNDS = 4  # in one turn
+# One phase that never ends, so that all rounds are alike. gain_process.py has the same.
+_WORK = {"total_steps": 10**12, "n_worlds": 512, "n_steps": 16, "batch_size": 4096}
 _VARIANTS: dict[str, dict[str, Any]] = {
     "plain": {},
     "unshared": {"share_policy": False},
@@ -27,7 +29,7 @@ _VARIANTS: dict[str, dict[str, Any]] = {
 
 
 def training_speed(seconds: float) -> dict[str, float]:
-    """Samples per CPU-second of the default recipe on one thread: "ours", "stock" and their "ratio".
+    """Samples per CPU-second of `ppo` on one thread: "ours", "stock" and their "ratio".
 
     "stock" is given our very network. "stock_unshared" has SB3's own, with layers of the same widths
     for each of actor and critic. They take turns, round by round, so that all meet the same load.
@@ -41,7 +43,7 @@ def training_speed(seconds: float) -> dict[str, float]:
 
 
 def _race(seconds: float) -> dict[str, float]:
-    recipe = load_recipe("ppo", settings={"threads": 1, "total_steps": 10**12})
+    recipe = load_recipe("ppo", settings=_WORK)
     assert isinstance(recipe, PPORecipe)
     learner, stock, unshared = PPOLearner(recipe), stock_model(recipe), stock_model(recipe, shared=False)
     samples = recipe.n_steps * stock.n_envs
@@ -82,7 +84,7 @@ def thread_speeds(seconds: float) -> dict[str, float]:
 
 
 def _training(clock: Callable[[], float] = time.perf_counter, **settings: Any) -> Workload:
-    learner = load_recipe("ppo", settings={"total_steps": 10**12} | settings).make_learner()
+    learner = load_recipe("ppo", settings=_WORK | settings).make_learner()
     assert isinstance(learner, PPOLearner)
 
     def run() -> float:

@@ -21,6 +21,8 @@ class Budget:
     total_steps: int
     groups: int
     """The worlds start in this many groups, evenly spread over an episode."""
+    fitting_steps: int = 2**63
+    """The longest round whose samples would fit in memory."""
 
 
 def plan(recipe: Any, example: Batch) -> Budget:
@@ -38,25 +40,24 @@ def plan(recipe: Any, example: Batch) -> Budget:
     round_steps = min(round_steps, world_steps)
 
     roles = recipe.learning_roles(example)
-    late = getattr(recipe, "long_horizon", None)
-    longest = max(round_steps, min(late.n_steps, world_steps - late.after_steps // n_worlds) if late else 0)
-    decisions = {role: recipe.for_role(role).n_steps if role == PLANNER else longest for role in roles}
+    decisions = {role: recipe.for_role(role).n_steps if role == PLANNER else round_steps for role in roles}
     size = (
         n_worlds
         * getattr(recipe, "stack_size", 1)
         * sum(n * step_bytes(example, role) for role, n in decisions.items())
     )
-    size += n_worlds * longest * 8 * example.state_size if getattr(recipe, "central_critic", False) else 0
+    size += n_worlds * round_steps * 8 * example.state_size if getattr(recipe, "central_critic", False) else 0
     if size > MAX_ROUND_BYTES:
         keys = "num_episodes_between_training" if between else "n_steps, n_worlds"
-        keys = "long_horizon.n_steps, n_worlds" if longest > round_steps else keys
         raise ValueError(
             f"the samples of one update would take {size / 2**30:.1f} GiB, over the limit of "
             f"{MAX_ROUND_BYTES >> 30} GiB: lower {keys} or stack_size, or use the compact observation"
         )
     # Staggering spoils each world's first episode, which a run that counts episodes cannot spare.
     groups = 1 if counts else useful_groups(n_worlds, round_steps, example.max_cycles)
-    return Budget(n_worlds, round_steps, world_steps * n_worlds, groups)
+    return Budget(
+        n_worlds, round_steps, world_steps * n_worlds, groups, round_steps * MAX_ROUND_BYTES // size
+    )
 
 
 def useful_groups(n_worlds: int, round_steps: int, max_cycles: int) -> int:

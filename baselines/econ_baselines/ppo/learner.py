@@ -1,5 +1,6 @@
 """The learner behind `econ train ppo` and `mappo`."""
 
+import warnings
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -93,9 +94,14 @@ class PPOLearner(NetworkLearner):
         return found
 
     def _round_steps(self) -> int:
-        if self.recipe._is_long(self.progress):
-            return self.recipe._in_force(self.progress).n_steps
-        return super()._round_steps()
+        if not self.recipe._is_long(self.progress):
+            return super()._round_steps()
+        wanted, most = self.recipe._in_force(self.progress).n_steps, self.budget.fitting_steps
+        if wanted > most:
+            warnings.warn(
+                f"long_horizon.n_steps={wanted} would not fit in memory, so it is {most}", stacklevel=2
+            )
+        return min(wanted, most)
 
     def _act(self, **more: Any) -> dict[str, Any]:
         if not self.recipe.central_critic:
