@@ -257,10 +257,9 @@ def test_refusals(call, message):
 def test_a_flat_tax_moves_final_coin_and_income_by_the_powers_that_the_results_give():
     """Every choice of hours is played, under Gather-Trade-Build's utility and with no rebate."""
     rates, hours, eta = np.array([0, 0.1, 0.2, 0.3]), np.arange(101), 0.23
-    utility = {"function": "isoelastic", "eta": eta, "labor_cost": 0.4}
-    batch = econ_envs.make_batch(
-        "one_step_economy_v0", 101, n_workers=2, utility=utility, tax={"model": "none", "rebate": False}
-    )
+    utility = {"function": "isoelastic", "eta": eta, "labor_cost": 0.36}
+    settings = {"n_workers": 2, "labor": {"max_multiplier": 1}, "tax": {"model": "none", "rebate": False}}
+    batch = econ_envs.make_batch("one_step_economy_v0", 101, utility=utility, **settings)
     coin = []
     for rate in rates:
         batch.set(tax_rates=rate)
