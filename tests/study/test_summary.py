@@ -152,3 +152,11 @@ def test_one_seed_gives_no_order(capsys):
     assert {regime["rank"] for regime in summary["regimes"].values()} == {1, None}
     show(summary)
     assert "cannot tell the order" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_searches_on_one_seed_are_said_to_be_rough(count, capsys):
+    results = with_convergence(made_up_results())
+    results["study"]["n_tuning_seeds"] = count
+    show(summarize(results))
+    assert ("The searches ran on one seed" in capsys.readouterr().out) == (count == 1)

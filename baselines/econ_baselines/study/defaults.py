@@ -15,7 +15,6 @@ OF_INCOME_TAX = ("us_federal", "saez", "saez_tuned", "flat")
 
 # As shares of the steps that `econ train ppo` takes in the scenario.
 _SHARES = {"base_steps": 1, "regime_steps": 1, "check_steps": 0.25, "frontier_steps": 1, "search_steps": 2}
-_CANDIDATES = "flat_rates", "saez_elasticities", "planner_scales", "planner_lrs"
 _LONG_HORIZON = LongHorizon().model_dump(exclude={"after_steps"})
 # Nothing falls over a regime's stage, so that output which stops moving has really settled.
 _STEADY = {"final_entropy_share": 1, "final_lr_share": 1, "averaged_share": 0.33}
@@ -32,6 +31,10 @@ _OWN: dict[str, dict[str, Any]] = {
         "training": {"peaks": 2},
         "adapting": {"n_steps": 2, "batch_size": 800, "beta_entropy": 0.04, "final_entropy_share": 0.8},
         "check_steps": 16_000,
+        "flat_rates": (0.3, 0.45, 0.6),
+        "saez_elasticities": (0.5, 1, 3),
+        "planner_scales": (0.5, 0.7, 1),
+        "planner_lrs": (3e-4, 1e-3, 3e-3),
     },
 }
 
@@ -64,7 +67,6 @@ def for_scenario(scenario: str, env: Mapping[str, Any], quick: bool) -> dict[str
     if quick:
         usual |= {name: usual[name] // 2 for name in _SHARES if name != "base_steps"}
         usual |= {"seeds": (0,), "n_tuning_seeds": 1, "n_spread_seeds": 0, "max_stages": 2}
-        usual |= {name: usual[name][::2] for name in _CANDIDATES}
     return usual
 
 

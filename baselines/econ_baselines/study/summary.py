@@ -45,6 +45,7 @@ def summarize(results: Record) -> dict[str, Any]:
         "n_workers": results["n_workers"],
         "objective": objective,
         "exploitability_limit": _limit(results),
+        "n_tuning_seeds": results["study"].get("n_tuning_seeds", 1),
         "starts": {
             start: mean(each["outcome"].get("productivity") for each in own)
             for start, own in _starts(results).items()

@@ -43,19 +43,20 @@ def _comparison(summary: Mapping[str, Any]) -> Table:
     objective, names = summary["objective"], wording.standings(summary)
     reference, places = next(iter(summary["regimes"])), wording.columns(summary)[objective]
     against = f"paired lead over {printable(summary['regimes'][reference]['title'])}"
-    table = _table(against, "its spread", "drift of output", "exploitability", "workers", "total steps")
+    table = _table(against, "its spread", "drift of output", "exploitability", "total steps")
     for name in names:
         regime, lead = summary["regimes"][name], summary["differences"][name].get(reference)
         found = regime["exploitability"]["mean"]
+        share = regime["best_response"]["mean_share"] if found is None else found
         table.add_row(
             *_lead(regime),
             with_margin(lead[objective], places, signed=True) if lead else "",
             number(lead[objective].get("spread"), places) if lead else "",
             percent(regime["drift"]["mean"], 1),
-            percent(regime["best_response"]["mean_share"] if found is None else found, 1),
-            wording.VERDICTS[regime["adapted"]],
+            f"{percent(share, 1)}\n{wording.VERDICTS[regime['adapted']]}",
             wording.millions(regime["steps"]["total"]),
         )
+    table.columns[-2].no_wrap = True
     return table
 
 
@@ -66,6 +67,8 @@ def _conclusions(summary: Mapping[str, Any]) -> Iterator[str]:
         yield "With one seed, this study cannot tell the order of the regimes: any difference may be chance."
     elif len(first) > 1:
         yield f"This study cannot tell which of these does best: {'; '.join(first)}."
+    if summary["n_tuning_seeds"] == 1 and any(regime["choice"] for regime in regimes.values()):
+        yield "The searches ran on one seed, so it cannot tell how the tuned regimes would rank with more care."
     if not limit:
         yield (
             "This study has the first release's weaker check. It ranks a regime if one worker gains at most "
