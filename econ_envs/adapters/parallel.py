@@ -128,6 +128,14 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
         """Figures of the episode so far."""
         return {name: float(values[0]) for name, values in self.batch.metrics().items()}
 
+    def ledger(self) -> dict[str, dict[str, float]]:
+        """Each mobile agent's flows of coin by account, since it arrived. It needs `ledger=True`."""
+        flows = self.batch.ledger(since_arrival=True)
+        return {
+            agent: {account: float(amounts[0, slot]) for account, amounts in flows.items()}
+            for agent, slot in self.world.agents.items()
+        }
+
     def state(self) -> np.ndarray:
         return self.batch.state()[0]
 

@@ -1,5 +1,6 @@
 """The rules of the economies, one to a file."""
 
+from econ_envs.components._population import Population
 from econ_envs.components.auction import Auction, AuctionSettings
 from econ_envs.components.build import Build, BuildSettings
 from econ_envs.components.gather import Gather, GatherSettings
@@ -27,6 +28,7 @@ __all__ = [
     "IncomeTax",
     "LaborSettings",
     "Landscape",
+    "Population",
     "RankedStart",
     "Regrowth",
     "RegrowthSettings",

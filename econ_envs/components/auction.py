@@ -65,6 +65,7 @@ class Auction(Component):
         self.trades = world.array((most, len(TRADE_COLUMNS)), np.int32)
         self.n_trades = world.array(dtype=np.int64)
         self.is_astir = world.buffer(goods, bool)
+        world.account("trades", "income")
 
         heads = [f"{side} {name}" for name in self.names for side in ("buy", "sell")]
         prices = [f"at {price}" for price in range(self.prices)]

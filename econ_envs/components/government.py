@@ -36,15 +36,16 @@ class Government(Levy):
         )
         self.period, self.return_surplus = settings.period, settings.return_surplus
         self.paid_out, self.spent = world.array(), world.array()
+        world.account("spending", "spending")
         self.sees_balance = world.planner.field("balance", "The treasury, negative when in debt", scale=0.002)
 
     @rule
     def step(self) -> None:
         if self.clock.time % self.period:
             return
-        agents, count = self.agents, 0
+        agents, count = self.agents, 0.0
         for i in range(agents.slots):
-            count += self.serves(i)
+            count += self.serves(i) * agents.weight[i]
         transfers = count * self.basic_income
         if self.return_surplus and count:
             transfers = max(transfers, agents.treasury - self.requirement)

@@ -25,6 +25,7 @@ class HarvestFee(Levy):
     def setup(self, world: World) -> None:
         super().setup(world)
         self.harvest, self.fees = world.component(Harvest), world.constant(FEES)
+        world.account("harvest_fee", "tax")
         choices = [f"at {fee:g}" for fee in FEES]
         self.decision = Decision(world, ["fee"], choices, self.period, offered=self.planned)
         self.fee, self.collected = world.array(fill=self.first_fee), world.array()
@@ -39,7 +40,7 @@ class HarvestFee(Levy):
         revenue = 0.0
         for i in range(self.agents.slots):
             self.agents.coin[i] -= self.fee * self.harvest.pay[i]
-            revenue += self.fee * self.harvest.pay[i]
+            revenue += self.agents.weight[i] * self.fee * self.harvest.pay[i]
         if revenue > 0:
             self.share_out(revenue)
             self.collected += revenue

@@ -1,9 +1,12 @@
 """Work by the hour, with no map and no goods."""
 
-import numpy as np
-from pydantic import Field
+from collections.abc import Sequence
+from typing import Any, Self
 
-from econ_envs.compiler.rows import allow_first
+import numpy as np
+from pydantic import Field, model_validator
+
+from econ_envs.compiler.rows import MAX_CHOICES, allow_first
 from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
 from econ_envs.core.settings import Settings
@@ -20,25 +23,46 @@ class LaborSettings(Settings):
     """The shape of the skill distribution: the lower, the more unequal."""
     mask_first_step: bool = True
     """Nobody works on the first step, on which the tax rates are set."""
+    max_hours: float = Field(default=MAX_HOURS, gt=0, le=1e9)
+    """The most that anyone can work."""
+    hours_step: float = Field(default=1, gt=0)
+    """Hours are chosen in steps of this size, of which there may be 2,048."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        steps = self.max_hours / self.hours_step
+        if not 1 - 1e-6 < steps < MAX_CHOICES + 1e-6 or abs(steps - round(steps)) > 1e-6:
+            raise ValueError(
+                f"max_hours={self.max_hours:g} must be from 1 to {MAX_CHOICES:,} times "
+                f"hours_step={self.hours_step:g}, and a whole multiple of it"
+            )
+        return self
+
+    @property
+    def _steps(self) -> int:
+        return round(self.max_hours / self.hours_step)
 
 
 class SimpleLabor(Component):
-    """Wages are the expected ones of each rank, rising with the slot, and the same in every episode."""
+    """Unless `wages` are given, they are the expected ones of each rank, rising with the slot."""
 
     settings: LaborSettings = LaborSettings()
+    _given: Sequence[float] | None = None
+
+    def __init__(self, settings: Any = None, *, wages: Sequence[float] | None = None, **rest: Any) -> None:
+        super().__init__(settings, **rest)
+        self._given = None if wages is None else tuple(wages)
 
     def setup(self, world: World) -> None:
-        self.max_multiplier, self.mask_first_step = (
-            float(self.settings.max_multiplier),
-            self.settings.mask_first_step,
-        )
-        wages = np.ones(self.agents.slots)
-        wages[self.members[0]] = ranked_multipliers(
-            int(self.members[0].sum()), self.max_multiplier, self.settings.pareto_param
+        settings, wages = self.settings, np.ones(self.agents.slots)
+        self.max_multiplier = float(max(self._given) if self._given else settings.max_multiplier)
+        self.mask_first_step, self._hours_step = settings.mask_first_step, float(settings.hours_step)
+        wages[self.members[0]] = self._given or ranked_multipliers(
+            int(self.members[0].sum()), self.max_multiplier, settings.pareto_param
         )
         self.wages = world.constant(wages)
         self.choice, self.allowed = world.mobile.head(
-            "work", [f"{hours} h" for hours in range(1, MAX_HOURS + 1)]
+            "work", [f"{k * settings.hours_step:.10g} h" for k in range(1, settings._steps + 1)]
         )
         self.sees_skill = world.mobile.field("skill", "Wage, over the highest possible", scale=4)
 
@@ -52,12 +76,13 @@ class SimpleLabor(Component):
     def step(self) -> None:
         if not (self.mask_first_step and self.clock.time == 1):
             for i in range(self.agents.slots):
-                self.agents.labor[i] += self.choice[i]
-                self.agents.earn(i, self.choice[i] * self.agents.skill[i])
+                hours = self.choice[i] * self._hours_step
+                self.agents.labor[i] += hours
+                self.agents.earn(i, hours * self.agents.skill[i])
 
     @rule
     def observe(self) -> None:
         may_work = not (self.mask_first_step and self.clock.time == 0)
         for i in range(self.agents.slots):
             self.sees_skill[i] = self.agents.skill[i] / self.max_multiplier
-            allow_first(self.allowed[i], MAX_HOURS if may_work else 0)
+            allow_first(self.allowed[i], self.allowed.shape[1] if may_work else 0)

@@ -4,12 +4,12 @@ from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
 from econ_envs.core.world import World
 from econ_envs.economics.brackets import ROUNDING
-from econ_envs.economics.inequality import common_level
+from econ_envs.economics.inequality import _weighted_level
 
 
 class Levy(Component):
     def setup(self, world: World) -> None:
-        self.floors = world.buffer(self.agents.slots)
+        self.floors, self._sizes = world.buffer(self.agents.slots), world.buffer(self.agents.slots)
 
     @rule
     def _payable(self, agent: int) -> float:
@@ -23,19 +23,18 @@ class Levy(Component):
         A negative amount is taken, and those with enough free coin make up for those without. The treasury
         bears what nobody has, as when a subsidy went to pay off a debt.
         """
-        agents, count, free = self.agents, 0, 0.0
+        agents, count, people, free = self.agents, 0, 0.0, 0.0
         for i in range(agents.slots):
             if self.serves(i):
-                self.floors[count] = -self._payable(i)
+                self.floors[count], self._sizes[count] = -self._payable(i), agents.weight[i]
                 count += 1
-                free += self._payable(i)
+                people += agents.weight[i]
+                free += agents.weight[i] * self._payable(i)
         if free + amount < -ROUNDING:
             agents.treasury += free + amount
-        share = (
-            amount / max(1, count)
-            if amount >= 0
-            else common_level(self.floors, count, max(0.0, free + amount))
-        )
+        share = amount / people if count else amount
+        if amount < 0 and count:
+            share = _weighted_level(self.floors, self._sizes, count, max(0.0, free + amount))
         for i in range(agents.slots):
             if self.serves(i):
                 agents.transfer(i, max(share, -self._payable(i)))

@@ -3,24 +3,26 @@
 from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
 from econ_envs.core.world import World
-from econ_envs.economics.inequality import common_level
+from econ_envs.economics.inequality import _weighted_level
 
 
 class WealthRedistribution(Component):
     """Shares out the free coin so that wealth is as equal as escrow allows. All share a net debt."""
 
     def setup(self, world: World) -> None:
-        self.floors = world.buffer(self.agents.slots)
+        self.floors, self._sizes = world.buffer(self.agents.slots), world.buffer(self.agents.slots)
+        world.account("redistribution", "transfer")
 
     @rule
     def step(self) -> None:
-        agents, count, free = self.agents, 0, 0.0
+        agents, count, people, free = self.agents, 0, 0.0, 0.0
         for i in range(agents.slots):
             if self.serves(i):
-                self.floors[count] = agents.coin_escrow[i]
+                self.floors[count], self._sizes[count] = agents.coin_escrow[i], agents.weight[i]
                 count += 1
-                free += agents.coin[i]
-        level = common_level(self.floors, count, max(0.0, free))
+                people += agents.weight[i]
+                free += agents.weight[i] * agents.coin[i]
+        level = _weighted_level(self.floors, self._sizes, count, max(0.0, free))
         for i in range(agents.slots):
             if self.serves(i):
-                agents.coin[i] = max(0.0, level - agents.coin_escrow[i]) if free >= 0 else free / count
+                agents.coin[i] = max(0.0, level - agents.coin_escrow[i]) if free >= 0 else free / people

@@ -31,7 +31,7 @@ class WealthTax(Levy):
         super().setup(world)
         self.rate, self.exemption = float(self.settings.rate), float(self.settings.exemption)
         self.period, self.rebate = self.settings.period, self.settings.rebate
-        self.collected = world.array()
+        self.collected, self._account = world.array(), world.account("wealth_tax", "tax")
 
     @rule
     def step(self) -> None:
@@ -41,8 +41,8 @@ class WealthTax(Levy):
         for i in range(agents.slots):
             if self.serves(i):
                 paid = min(self._payable(i), self.rate * max(0.0, agents.wealth(i) - self.exemption))
-                agents.transfer(i, -paid)
-                revenue += paid
+                self._account.pay(i, -paid)
+                revenue += agents.weight[i] * paid
         self.collected += revenue
         if self.rebate:
             self.share_out(revenue)

@@ -1,24 +1,27 @@
 """The planner's utility: social welfare, over the agents present."""
 
+import math
 from collections.abc import Callable, Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, field_serializer, field_validator, model_validator
 
 from econ_envs.compiler.rule import rule
+from econ_envs.components._traits import WELFARE_WEIGHT, traits_in
 from econ_envs.core._given import Given
 from econ_envs.core.component import Component
 from econ_envs.core.settings import Reasons, Settings
 from econ_envs.core.world import World
-from econ_envs.economics.inequality import gini_of_sorted, sort
+from econ_envs.economics.inequality import _sort_with, _weighted_gini, gini_of_sorted, sort
 from econ_envs.economics.welfare import equality_times_productivity, inverse_weighted_mean
 
 WelfareFunction = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 """From wealth, utility and who is present, each (worlds, slots), to welfare (worlds,)."""
 
-_BUILT_IN = ("equality_times_productivity", "inverse_income_coin", "inverse_income_utility")
-_PRODUCT, _COIN, _UTILITY = range(3)
+_FOUNDATIONS = ("equality_times_productivity", "inverse_income_coin", "inverse_income_utility")
+_BUILT_IN = (*_FOUNDATIONS, "utilitarian", "rawlsian")
+_PRODUCT, _COIN, _UTILITY, _UTILITARIAN, _RAWLSIAN = range(5)
 _given = Given("welfare function", _BUILT_IN)
 
 
@@ -26,13 +29,15 @@ class WelfareSettings(Settings):
     """A `function` alone is accepted in place of these."""
 
     function: Any = "equality_times_productivity"
-    """One of "equality_times_productivity", "inverse_income_coin" and "inverse_income_utility", or a
-    NumPy function of your own."""
+    """One of "equality_times_productivity", "inverse_income_coin", "inverse_income_utility", "utilitarian"
+    (mean utility) and "rawlsian" (the lowest utility), or a NumPy function of your own."""
     mix: float = Field(default=0, ge=0, le=1)
     """Equality is replaced by `(1 - mix) * equality + mix`."""
     weights: Literal["wealth", "production", "skill"] = "wealth"
     """The inverse-income weights are 1 over this: wealth, income before tax, or skill (which is fixed).
     They count in the inverse-income metrics under any function."""
+    pareto_weights: tuple[Annotated[float, Field(ge=0, le=1e12)], ...] = Field(default=(1,), min_length=1)
+    """For "utilitarian": the weights of equally large groups by skill, lowest first, or one for each agent."""
 
     @model_validator(mode="before")
     @classmethod
@@ -49,6 +54,15 @@ class WelfareSettings(Settings):
     def without_effect(self) -> Reasons:
         if self.function != _BUILT_IN[_PRODUCT]:
             yield "mix", "the welfare function is not equality times productivity"
+        if self.function != _BUILT_IN[_UTILITARIAN]:
+            yield "pareto_weights", "the welfare `function` is not 'utilitarian'"
+
+    @field_validator("pareto_weights")
+    @classmethod
+    def _count_someone(cls, weights: tuple[float, ...]) -> tuple[float, ...]:
+        if not any(weights):
+            raise ValueError("all are 0")
+        return weights
 
     @field_validator("function")
     @classmethod
@@ -80,7 +94,9 @@ class Welfare(Component):
         )
         self.wealth = world.buffer(self.agents.slots)
         self.equality, self.productivity = world.buffer(), world.buffer()
-        self.by_function = world.buffer(len(_BUILT_IN))
+        self.by_function = world.buffer(len(_FOUNDATIONS))
+        self._sizes, self._people = world.buffer(self.agents.slots), world.buffer()
+        self._traits, self._by_rank = traits_in(world)[0], world.constant(self.settings.pareto_weights, float)
         self.has_map = world.economy.map_shape is not None
 
     @property
@@ -91,6 +107,9 @@ class Welfare(Component):
     def tally(self) -> None:
         """Work out `equality` and `productivity`."""
         agents, count, total = self.agents, 0, 0.0
+        if agents.is_weighted:
+            self._tally_weighted()
+            return
         for i in range(agents.slots):
             if agents.active[i]:
                 self.wealth[count] = agents.wealth(i)
@@ -98,21 +117,68 @@ class Welfare(Component):
                 count += 1
         sort(self.wealth, count)
         self.equality, self.productivity = 1 - gini_of_sorted(self.wealth, count), total
+        self._people = max(1, count)
+
+    @rule
+    def _tally_weighted(self) -> None:
+        agents, count, people, total = self.agents, 0, 0.0, 0.0
+        for i in range(agents.slots):
+            if agents.active[i]:
+                self.wealth[count], self._sizes[count] = agents.wealth(i), agents.weight[i]
+                people += agents.weight[i]
+                total += agents.weight[i] * agents.wealth(i)
+                count += 1
+        _sort_with(self.wealth, self._sizes, count)
+        self.equality, self.productivity = 1 - _weighted_gini(self.wealth, self._sizes, count), total
+        self._people = people if count else 1.0
 
     @rule
     def value(self, function: int, mix: float) -> float:
         agents = self.agents
         if function == _PRODUCT:
             self.tally()
-            mean = self.productivity / max(1, agents.count)
+            mean = self.productivity / self._people
             return mean if mean < 0 else equality_times_productivity(self.equality, mean, mix)
+        if function == _UTILITARIAN:
+            return self._mean_utility()
+        if function == _RAWLSIAN:
+            return self._lowest_utility()
         for i in range(agents.slots):
-            self.wealth[i] = agents.wealth(i)
+            self.wealth[i], self._sizes[i] = agents.wealth(i), agents.active[i] * agents.weight[i]
             given = agents.production[i] if self.by_production else agents.skill[i]
             self.incomes[i] = given if self.by_production or self.by_skill else self.wealth[i]
         return inverse_weighted_mean(
-            self.wealth if function == _COIN else agents.utility, self.incomes, agents.active
+            self.wealth if function == _COIN else agents.utility, self.incomes, self._sizes
         )
+
+    @rule
+    def _mean_utility(self) -> float:
+        agents, skills, slots, count, people = self.agents, self.incomes, self._sizes, 0, 0.0
+        for i in range(agents.slots):
+            if agents.active[i]:
+                skills[count], slots[count] = agents.skill[i], i
+                people += agents.weight[i]
+                count += 1
+        groups, below, total, weights = len(self._by_rank), 0.0, 0.0, 0.0
+        _sort_with(skills, slots, count if groups > 1 else 0)
+        for rank in range(count):
+            i = int(slots[rank])
+            group = rank if groups == count else int((below + agents.weight[i] / 2) / people * groups)
+            weight = (
+                agents.weight[i] * self._by_rank[min(group, groups - 1)] * self._traits[i, WELFARE_WEIGHT]
+            )
+            below += agents.weight[i]
+            total += weight * agents.utility[i]
+            weights += weight
+        return total / weights if weights > 0 else 0.0
+
+    @rule
+    def _lowest_utility(self) -> float:
+        lowest = math.inf
+        for i in range(self.agents.slots):
+            if self.agents.active[i]:
+                lowest = min(lowest, self.agents.utility[i])
+        return lowest if self.agents.count else 0.0
 
     @rule
     def score(self) -> None:

@@ -72,6 +72,7 @@ class Works(Component):
         self.traffic = world.array(len(sites), np.int64)  # in this period
         self.crowd = world.buffer(len(sites), np.int64)
 
+        world.account("public_works", "investment")
         names = [site.name for site in sites]
         self.decision = Decision(world, [f"fund {name}" for name in names], [""], self.period)
         meaning = "Whether the work stands, then the share of its life that is left"

@@ -1,12 +1,13 @@
 """Checks of the parts that an economy is put together from."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from econ_envs.compiler.rule import is_rule
 from econ_envs.core.component import Component
-from econ_envs.core.economy import MAX_AGENTS, Economy, Good, Landmark, Role
+from econ_envs.core.economy import _MAX_WITHOUT_MAP, MAX_AGENTS, Economy, Good, Landmark, Role
 
 
 def check_economy(economy: Economy) -> None:
@@ -31,8 +32,13 @@ def check_economy(economy: Economy) -> None:
     require_unique("goods or landmarks have the symbol", (e.symbol.upper() for e in entities if e.symbol))
     if len(entities) > 254:
         raise ValueError(f"an economy can have 254 goods and landmarks, not {len(entities)}")
-    if not 1 <= (slots := sum(role.slots for role in economy.roles)) <= MAX_AGENTS:
-        raise ValueError(f"an economy needs room for 1 to {MAX_AGENTS:,} mobile agents, not {slots:,}")
+    most = MAX_AGENTS if economy.map_shape or economy.weights is None else _MAX_WITHOUT_MAP
+    if not 1 <= (slots := sum(role.slots for role in economy.roles)) <= most:
+        raise ValueError(f"an economy needs room for 1 to {most:,} mobile agents, not {slots:,}")
+    if economy.weights is not None and not (
+        len(economy.weights) == slots and all(0 < weight < math.inf for weight in economy.weights)
+    ):
+        raise ValueError(f"an economy's weights must be {slots:,} positive numbers, one for each slot")
 
 
 def check_rule_names(kind: type) -> None:

@@ -18,6 +18,9 @@ class Agents(State):
         roles = world.economy.roles
         self.slots = slots = sum(role.slots for role in roles)
         self.role = world.constant(np.repeat(np.arange(len(roles)), [role.slots for role in roles]))
+        weights = world.economy.weights
+        self.weight = world.constant(np.ones(slots) if weights is None else weights, float)
+        self.is_weighted = weights is not None
         self.active = world.array(slots, bool)
         self.arrived = world.array(slots, bool)  # on this step
         self.left = world.array(slots, bool)  # on this step

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property, wraps
 from importlib.util import find_spec
 from typing import Any, TypeVar, cast
@@ -76,6 +77,8 @@ class Batch:
         """Where each mobile role lies on the second axis of `agent_metrics`."""
         self.parameters = tuple(world.parameters)
         """The names that `set` takes."""
+        self.accounts = dict(world._accounts.kinds) if settings.ledger else {}
+        """The kind of each account of the ledger, such as "income", "tax" or "transfer"."""
         self._observations = {
             role: {name: backend.expose(array) for name, array in engine.observations[role].arrays.items()}
             for role in self.roles
@@ -181,6 +184,22 @@ class Batch:
         self._require_started("agent_metrics")
         with self._engine.on_host("agent_metrics"):
             return gather_agent_metrics(self._engine)
+
+    @_in_one_thread
+    def ledger(self, *, since_arrival: bool = False) -> dict[str, np.ndarray]:
+        """This episode's flows of coin: account -> (worlds, mobile slots). It needs `ledger=True`.
+
+        What an agent pays is negative, and a slot's accounts sum to the change in its wealth since the reset.
+        With `since_arrival`, they leave out those who held the slot before its latest agent.
+        """
+        with self._reading_ledger("ledger"):
+            return self._world._accounts.of_agents(since_arrival)
+
+    @_in_one_thread
+    def budget(self) -> dict[str, np.ndarray]:
+        """The government's side of the `ledger`: account -> (worlds,), which sum to the treasury's change."""
+        with self._reading_ledger("budget"):
+            return self._world._accounts.of_government()
 
     @_in_one_thread
     def state(self) -> np.ndarray:
@@ -334,6 +353,13 @@ class Batch:
         step, self._torn = self._engine.step, worlds
         step(worlds)
         self._torn = None
+
+    def _reading_ledger(self, action: str) -> AbstractContextManager[None]:
+        if not self.settings.ledger:
+            raise ValueError(f"{action}() needs a batch or an env that was made with ledger=True")
+        self._require_started(action)
+        self._engine._book_edits(self._everywhere)
+        return self._engine.on_host()
 
     def _observed(self) -> Observations:
         return {role: dict(arrays) for role, arrays in self._observations.items()}

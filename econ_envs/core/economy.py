@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -11,6 +11,7 @@ from econ_envs.core.settings import Reasons, RootSettings, Settings, unknown
 
 PLANNER = "planner"
 MAX_AGENTS = 20_000
+_MAX_WITHOUT_MAP = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ class Economy:
     """The most source cells that the map can hold; by default, any cell may be one."""
     starting_coin: float = 0.0
     vision: VisionSettings = field(default_factory=VisionSettings)
+    weights: Sequence[float] | None = None
+    """How many people each slot stands for in budgets, welfare and totals. By default, one."""
 
     def adding(
         self,
@@ -124,6 +127,9 @@ class Economy:
 class Scenario(RootSettings):
     """Typed settings that describe an economy. Subclass it, and write `economy`."""
 
+    featured_metrics: ClassVar[tuple[str, ...]] = ()
+    """Those of its `metrics` that show the economy's point. A replay puts them first."""
+
     max_cycles: int = Field(default=1000, ge=1, le=10**9)
     """Steps in an episode."""
     observation: Literal["structured", "flat", "compact"] = "structured"
@@ -134,6 +140,8 @@ class Scenario(RootSettings):
     """Mobile agents make one choice for each head in a step, in place of one choice in all."""
     planner_multi_action: bool = True
     """The same for the planner."""
+    ledger: bool = False
+    """Keep every agent's flows of coin by account, for `Batch.ledger`. It changes no episode."""
     extra_components: tuple[str, ...] = ()
     """Components that act last, each as `module:name` of a class or an instance. Import the module first."""
 

@@ -77,7 +77,7 @@ class Engine:
         return hooks(self.world.components, *names)
 
     def step_stages(self, *, draw: bool = True) -> list[Any]:
-        return [
+        stages = [
             self.world.clock.tick,
             *(self.hooks("draw") if draw else []),
             self.turnover.mark_leavers,
@@ -90,10 +90,12 @@ class Engine:
             self.rewards.pay,
             *self.hooks("finish", "observe"),
         ]
+        return list(self.world._accounts.booking(stages))
 
     def start_stages(self) -> list[Any]:
-        begun = [*self._arrivals(), *self.hooks("start")]
-        return [*begun, *self._scores, self.rewards.rebase, *self.hooks("observe")]
+        begun = [*self._arrivals(), *self.hooks("start"), *self._scores, self.rewards.rebase]
+        ledger = self.world._accounts.ledger
+        return [*begun, *([ledger.open] if ledger else []), *self.hooks("observe")]
 
     def _arrivals(self) -> list[Any]:
         return [
@@ -124,6 +126,10 @@ class Engine:
     @cached_property
     def measure(self) -> Program:
         return self.program(self.hooks("measure"))
+
+    @cached_property
+    def _book_edits(self) -> Program:
+        return self.program([self.world._accounts.edits()])
 
     @cached_property
     def check(self) -> Program:

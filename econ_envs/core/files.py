@@ -12,13 +12,17 @@ MAX_FILE_BYTES = 32 * 2**20
 
 def read_bytes(path: str | os.PathLike[str], kind: str) -> bytes:
     """The contents of a user's file, refused if it is larger than any such file should be."""
+    return _read_up_to(MAX_FILE_BYTES, path, kind)
+
+
+def _read_up_to(limit: int, path: str | os.PathLike[str], kind: str) -> bytes:
     try:
         with open(path, "rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            data = file.read(limit + 1)
     except OSError as error:
         raise ValueError(f"cannot read the {kind} {path}: {error.strerror}") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise ValueError(f"the {kind} {path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    if len(data) > limit:
+        raise ValueError(f"the {kind} {path} is larger than the limit of {limit >> 20} MiB")
     return data
 
 

@@ -55,8 +55,9 @@ class Rewards(Component):
 
     def metrics(self) -> Mapping[str, np.ndarray]:
         agents = self.agents
-        total = np.where(agents.active, agents.utility, 0).sum(axis=1)
-        return {"mean_utility": total / np.maximum(agents.count, 1), "welfare": agents.welfare}
+        people = (agents.active * agents.weight).sum(axis=1)
+        total = np.where(agents.active, agents.weight * agents.utility, 0).sum(axis=1)
+        return {"mean_utility": total / np.where(people > 0, people, 1), "welfare": agents.welfare}
 
     def agent_metrics(self) -> Mapping[str, np.ndarray]:
         return {"utility": self.agents.utility}

@@ -19,7 +19,11 @@ SETTINGS = "settings"
 """The key of (worlds, settings, 2): a hash of each setting's name, then of its value."""
 # They shape observations and actions, but not what happens in a world.
 _PRESENTATION = ("observation", "observation_scaling", "vision", "multi_action", "planner_multi_action")
-_EXEMPT = (*_PRESENTATION, "max_cycles")  # an episode's length is state, which a snapshot brings along
+_EXEMPT = (
+    *_PRESENTATION,
+    "ledger",
+    "max_cycles",
+)  # an episode's length is state, which a snapshot brings along
 
 
 class Snapshots:

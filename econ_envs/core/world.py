@@ -10,6 +10,7 @@ import numpy as np
 
 from econ_envs.compiler.rule import digest
 from econ_envs.core._checks import check_economy, check_rule_names, require_unique
+from econ_envs.core._ledger import Account, Accounts, Kind
 from econ_envs.core.agents import Agents
 from econ_envs.core.clock import Clock
 from econ_envs.core.component import Component
@@ -46,13 +47,16 @@ class World:
         self.storage = Storage(n_worlds)
         self.parameters: dict[str, Parameter] = {}
         self.components: list[Component] = []
-        self.prefix = ""
+        self.prefix = self._installing = ""
         self.current_roles: tuple[str, ...] | None = None
 
         self.clock = Clock(self)
         self.storage.name_new_state("clock", self.clock)
         self.agents = Agents(self)
         self.storage.name_new_state("agents", self.agents)
+        self._accounts: Accounts = Accounts(self, plan._accounts if plan else None)
+        if self._accounts.ledger:
+            self.storage.name_new_state("ledger", self._accounts.ledger)
         self.mobile: Interface = Interface(
             self, self.agents.slots, scenario.multi_action, plan.mobile if plan else None
         )
@@ -106,6 +110,15 @@ class World:
         self.parameters[name] = Parameter(self.array(shape, fill=np.nan, keep="always"), low, high, reprices)
         return self.parameters[name].values
 
+    def account(self, name: str, kind: Kind) -> Account:
+        """A line of the ledger, whose `pay(agent, amount)` moves coin and books it there.
+
+        `kind` is "income", "tax", "transfer" or "other". Coin that the component moves by writing
+        `agents.coin` goes to its first account. What it takes from the treasury goes to its first account
+        of the kind "spending" (outside the economy) or "investment" (within it).
+        """
+        return self._accounts.declare(self._installing, name, kind)
+
     def purpose(self, label: str) -> int:
         """A number that keeps one kind of luck apart from all others; see `Clock.uniform`."""
         return int(digest(self.prefix, label), 16) >> 2
@@ -146,13 +159,14 @@ class World:
         component = copy.copy(template)
         with blaming(component):
             self.prefix = component.name if prefix is None else prefix
-            self.current_roles = component.roles
+            self.current_roles, self._installing = component.roles, component.name
             served = [self.role(name) for name in component.roles or ()]
             component.agents, component.clock = self.agents, self.clock
             component.members = self.constant(
                 np.isin(self.agents.role[0], served) | (component.roles is None)
             )
             component.setup(self)
+            self._accounts.assign(component)
             self.check_arrays(component)
             check_rule_names(type(component))
         self.storage.name_new_state(component.name, component)

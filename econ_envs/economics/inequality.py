@@ -38,7 +38,7 @@ def gini_of_sorted(wealth: np.ndarray, count: int) -> float:
 
 
 def gini(wealth: np.ndarray) -> float:
-    """0 when all have the same (or nothing), and 1 when one has everything.
+    """The Gini index times N / (N - 1), as in Foundation: 0 when all have the same, 1 when one has everything.
 
     Unequal wealth that debts cancel out, or outweigh, counts as 1. Wealth that is not finite gives NaN.
     """
@@ -57,3 +57,45 @@ def common_level(floors: np.ndarray, count: int, amount: float) -> float:
         total += floors[below]
         below += 1
     return total / below
+
+
+@rule
+def _sort_with(values: np.ndarray, carried: np.ndarray, count: int) -> None:
+    """As `sort`, with each entry of `carried` staying beside its value, and breaking ties."""
+    gap = count
+    while gap > 1:
+        gap = 1 if gap < 8 else gap * 5 // 11
+        for i in range(gap, count):
+            value, load, j = values[i], carried[i], i
+            while j >= gap and (
+                values[j - gap] > value or (values[j - gap] == value and carried[j - gap] > load)
+            ):
+                values[j], carried[j] = values[j - gap], carried[j - gap]
+                j -= gap
+            values[j], carried[j] = value, load
+
+
+@rule
+def _weighted_level(floors: np.ndarray, weights: np.ndarray, count: int, amount: float) -> float:
+    """As `common_level`, where each floor is that of so many people."""
+    _sort_with(floors, weights, count)
+    k, below, total = 1, weights[0], amount + weights[0] * floors[0]
+    while k < count and total > below * floors[k]:
+        total += weights[k] * floors[k]
+        below += weights[k]
+        k += 1
+    return total / below
+
+
+@rule
+def _weighted_gini(wealth: np.ndarray, weights: np.ndarray, count: int) -> float:
+    """The usual Gini index, with no factor N / (N - 1), of sorted wealth that so many people have each."""
+    people = total = area = 0.0
+    for i in range(count):
+        held = weights[i] * wealth[i]
+        area += weights[i] * (2 * total + held)
+        people += weights[i]
+        total += held
+    if total <= 0:
+        return 1.0 if count and wealth[count - 1] - wealth[0] > ROUNDING else 0.0
+    return min(1.0, max(0.0, 1 - area / (people * total)))

@@ -1,4 +1,4 @@
-"""Saez's optimal tax formula, estimated from (income, marginal rate) pairs.
+"""Saez's optimal tax formula on (income, marginal rate) pairs: Foundation's version, and the standard one.
 
 The `TINY` terms are Foundation's. With uniform weights they decide some of the rates, so they stay.
 """
@@ -13,6 +13,9 @@ BINS = 100  # of equal width below the top cutoff; bin `BINS` holds the incomes 
 WORKSPACE = (3, BINS + 1)
 TINY = 1e-9
 _COUNT, _WEIGHT, _RATE = range(3)
+_GAIN, _BASE = _WEIGHT, _RATE  # the same rows of the workspace, in the standard formula
+_LEAST_INCOME = 0.1  # as a share of the mean; the weight of a lower income is no higher
+_LEAST_EARNERS = 0.02  # as a share of all; a bracket with fewer has the rate of its neighbour
 
 
 @rule
@@ -63,6 +66,57 @@ def saez_rates(
         rates[b] = (due - below) / (cutoffs[b + 1] - cutoffs[b])
         below = due
     rates[len(cutoffs) - 1] = workspace[_RATE, BINS]
+
+
+@rule
+def _standard_rates(
+    pairs: np.ndarray,
+    cutoffs: np.ndarray,
+    elasticity: float,
+    inverse_income: bool,
+    workspace: np.ndarray,
+    rates: np.ndarray,
+) -> None:
+    """As `saez_rates`, by the first-order condition of each bracket: t / (1 - t) = gain / (e * base).
+
+    The gain is what a higher rate takes from everyone, times 1 less their welfare weights. The base is the
+    income of those whose marginal rate it is. At the top this gives (1 - g) / (1 - g + a e).
+    """
+    top, earners = len(cutoffs) - 1, _sum_brackets(pairs, cutoffs, inverse_income, workspace)
+    least, first, count, gain, base = max(1.0, _LEAST_EARNERS * earners), 0, 0.0, 0.0, 0.0
+    for b in range(top + 1):
+        count, gain, base = (
+            count + workspace[_COUNT, b],
+            gain + workspace[_GAIN, b],
+            base + workspace[_BASE, b],
+        )
+        earners -= workspace[_COUNT, b]
+        if b == top or min(count, earners) >= least:
+            for joined in range(first, b + 1):
+                rates[joined] = gain / (gain + elasticity * base) if gain > TINY * base else 0.0
+            first, count, gain, base = b + 1, 0.0, 0.0, 0.0
+
+
+@rule
+def _sum_brackets(pairs: np.ndarray, cutoffs: np.ndarray, inverse_income: bool, sums: np.ndarray) -> float:
+    """Write each bracket's number of earners, gain and base. Returns the number of all earners."""
+    top, least, mean_weight, earners = len(cutoffs) - 1, 0.0, 0.0, 0.0
+    for k in range(len(pairs)):
+        least += _LEAST_INCOME * max(0.0, pairs[k, 0]) / len(pairs)
+    for k in range(len(pairs) if least > 0 else 0):
+        mean_weight += 1 / max(least, pairs[k, 0]) / len(pairs)
+    for b in range(top + 1):
+        sums[_COUNT, b] = sums[_GAIN, b] = sums[_BASE, b] = 0.0
+        end = cutoffs[b + 1] if b < top else math.inf
+        for k in range(len(pairs)):
+            income = pairs[k, 0]
+            if income > cutoffs[b]:
+                weight = 1 / max(least, income) / mean_weight if inverse_income else 1.0
+                sums[_GAIN, b] += (1 - weight) * (min(income, end) - cutoffs[b])
+                sums[_COUNT, b] += income <= end
+                sums[_BASE, b] += income * (income <= end)
+        earners += sums[_COUNT, b]
+    return earners
 
 
 @rule

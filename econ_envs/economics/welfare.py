@@ -13,11 +13,14 @@ def equality_times_productivity(equality: float, mean_wealth: float, mix: float)
 
 @rule
 def inverse_weighted_mean(values: np.ndarray, incomes: np.ndarray, present: np.ndarray) -> float:
-    """The mean of `values` over those present, each weighted by `1 / max(1, income)`."""
+    """The mean of `values` over those present, each weighted by `1 / max(1, income)`.
+
+    `present` may also hold the number of people that each stands for.
+    """
     total = weights = 0.0
     for i in range(len(values)):
         if present[i]:
-            weight = 1 / max(1.0, incomes[i])
+            weight = present[i] / max(1.0, incomes[i])
             total += weight * values[i]
             weights += weight
     return total / weights if weights > 0 else 0.0

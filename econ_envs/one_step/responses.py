@@ -1,4 +1,7 @@
-"""A worker's utility for every number of hours, the others' hours given, and the best of those."""
+"""A worker's utility for every number of hours, the others' hours given, and the best of those.
+
+Hours are counted in steps of `Terms.hours_step`. Each worker allows for its share of its own tax.
+"""
 
 from functools import partial
 from typing import NamedTuple
@@ -9,8 +12,8 @@ from econ_envs.compiler.cache import cached_jit
 from econ_envs.compiler.rule import rule
 from econ_envs.components.labor import MAX_HOURS
 from econ_envs.economics.brackets import ROUNDING, tax_due
-from econ_envs.economics.inequality import common_level
-from econ_envs.economics.utility import coin_minus_labor_cost, isoelastic_utility
+from econ_envs.economics.inequality import _weighted_level
+from econ_envs.economics.utility import _utility
 
 CHOICES = MAX_HOURS + 1
 MAX_ROUNDS = 200
@@ -26,70 +29,119 @@ class Terms(NamedTuple):
     eta: float
     exponent: float
     labor_cost: float
+    crra: bool = False
+    linear_below: float = 1.0
+    elasticity: float = 0.0
+    people: np.ndarray = np.array([[1.0, 1.0, 0.0]])
+    """Each worker's weight, taste and cost of taking part, or one row for all."""
+    hours_step: float = 1.0
+    choices: int = CHOICES
+    revenue_requirement: float = 0.0
+    tie: float = ROUNDING
+    """Utilities this close are equal."""
 
 
 _compiled = partial(cached_jit, error_model="numpy")
 
 
 @rule
-def _utility(terms: Terms, coin: float, hours: float) -> float:
-    if terms.isoelastic:
-        return isoelastic_utility(coin, hours, terms.eta, terms.labor_cost)
-    return coin_minus_labor_cost(coin, hours, terms.exponent, terms.labor_cost)
+def _weight(terms: Terms, worker: int) -> float:
+    return terms.people[min(worker, len(terms.people) - 1), 0]
 
 
 @rule
-def _assess(terms: Terms, rates: np.ndarray, taxes: np.ndarray) -> None:
-    """Write the tax of each worker for each number of hours."""
-    wages, cutoffs = terms.wages, terms.cutoffs
-    for i in range(len(wages)):
-        for choice in range(CHOICES):
-            taxes[i, choice] = tax_due(choice * wages[i], cutoffs, rates)
+def _after_tax(terms: Terms, rates: np.ndarray, worker: int, choice: int) -> tuple[float, float]:
+    """A worker's coin before the lump sum, and its tax."""
+    income = choice * terms.hours_step * terms.wages[worker]
+    tax = tax_due(income, terms.cutoffs, rates)
+    return income - tax, tax
+
+
+@rule
+def _utility_of(terms: Terms, worker: int, coin: float, choice: int) -> float:
+    row, hours = min(worker, len(terms.people) - 1), choice * terms.hours_step
+    cost, fixed_cost = terms.labor_cost * terms.people[row, 1], terms.people[row, 2] if choice else 0.0
+    isoelastic, crra, eta, floor = terms.isoelastic, terms.crra, terms.eta, terms.linear_below
+    coin = max(0.0, coin)
+    return (
+        _utility(coin, hours, cost, isoelastic, crra, eta, floor, terms.exponent, terms.elasticity)
+        - fixed_cost
+    )
+
+
+@rule
+def _has_income_effects(terms: Terms) -> bool:
+    return (terms.isoelastic or terms.crra) and terms.eta > 0
+
+
+@rule
+def _totals(terms: Terms, rates: np.ndarray, hours: np.ndarray) -> tuple[float, float, float]:
+    """The revenue that is left to share out, the people who share it, and the least coin that anyone has."""
+    surplus, people, poorest = -terms.revenue_requirement, 0.0, np.inf
+    for i in range(len(hours)):
+        coin, tax = _after_tax(terms, rates, i, hours[i])
+        surplus += _weight(terms, i) * tax
+        people += _weight(terms, i)
+        poorest = min(poorest, coin)
+    return surplus, people, poorest
+
+
+@rule
+def _lump_sum(terms: Terms, rates: np.ndarray, hours: np.ndarray, space: np.ndarray) -> float:
+    """As `Levy.share_out` gives it. `space` is working space of (2, workers)."""
+    surplus, people, poorest = _totals(terms, rates, hours)
+    if not terms.rebate or surplus / people >= -poorest:
+        return surplus / people if terms.rebate else 0.0
+    for i in range(len(hours)):
+        space[0, i], space[1, i] = -_after_tax(terms, rates, i, hours[i])[0], _weight(terms, i)
+        surplus -= space[0, i] * space[1, i]
+    return _weighted_level(space[0], space[1], len(hours), max(0.0, surplus))
 
 
 @rule
 def _weigh(
-    terms: Terms, taxes: np.ndarray, hours: np.ndarray, worker: int, floors: np.ndarray, utilities: np.ndarray
+    terms: Terms,
+    rates: np.ndarray,
+    hours: np.ndarray,
+    worker: int,
+    totals: tuple[float, float],
+    space: np.ndarray,
+    utilities: np.ndarray,
 ) -> None:
-    """Write a worker's utility for each number of hours. `floors` is working space."""
-    wages, count = terms.wages, len(hours)
-    others_pay, others_earn, poorest = 0.0, 0.0, np.inf
-    for i in range(count):
-        if i != worker:
-            others_pay += taxes[i, hours[i]]
-            others_earn += hours[i] * wages[i]
-            poorest = min(poorest, hours[i] * wages[i] - taxes[i, hours[i]])
-    for choice in range(CHOICES):
-        coin = choice * wages[worker] - taxes[worker, choice]
-        share = (others_pay + taxes[worker, choice]) / count if terms.rebate else 0.0
-        if share < 0 and share < -min(poorest, coin):  # a levy that not everyone can pay
-            for i in range(count):
-                floors[i] = -coin if i == worker else taxes[i, hours[i]] - hours[i] * wages[i]
-            share = common_level(floors, count, others_earn + choice * wages[worker])
-        utilities[choice] = _utility(terms, max(0.0, coin + share), float(choice))
+    """Write a worker's utility for each number of hours. `totals` are the first two of `_totals`."""
+    (surplus, people), own, played = totals, _weight(terms, worker), hours[worker]
+    surplus -= own * _after_tax(terms, rates, worker, played)[1]
+    for choice in range(terms.choices):
+        coin, tax = _after_tax(terms, rates, worker, choice)
+        share = (surplus + own * tax) / people if terms.rebate else 0.0
+        if share < -ROUNDING:  # a levy, which not everyone may be able to pay
+            hours[worker] = choice
+            share = _lump_sum(terms, rates, hours, space)
+        utilities[choice] = _utility_of(terms, worker, coin + share, choice)
+    hours[worker] = played
 
 
 @rule
-def _most_of_the_best(utilities: np.ndarray) -> int:
+def _most_of_the_best(utilities: np.ndarray, tie: float) -> int:
     best = -np.inf
     for utility in utilities:
         best = max(best, utility)
-    choice = CHOICES - 1
-    while choice > 0 and utilities[choice] < best - ROUNDING:
+    choice = len(utilities) - 1
+    while choice > 0 and utilities[choice] < best - tie:
         choice -= 1
     return choice
 
 
 @_compiled
 def switching_utilities(terms: Terms, rates: np.ndarray, hours: np.ndarray) -> np.ndarray:
-    """From (cases, brackets) and (cases, workers) to (cases, workers, CHOICES)."""
+    """From (cases, brackets) and (cases, workers) to (cases, workers, choices)."""
     count = len(terms.wages)
-    taxes, floors = np.empty((count, CHOICES)), np.empty(count)
-    utilities = np.empty((len(rates), count, CHOICES))
+    space, utilities = np.empty((2, count)), np.empty((len(rates), count, terms.choices))
     for case in range(len(rates)):
-        _assess(terms, rates[case], taxes)
+        played = hours[case].copy()
+        totals = _totals(terms, rates[case], played)[:2]
         for worker in range(count):
-            _weigh(terms, taxes, hours[case], worker, floors, utilities[case, worker])
+            _weigh(terms, rates[case], played, worker, totals, space, utilities[case, worker])
     return utilities
 
 
@@ -101,18 +153,24 @@ def best_responses(terms: Terms, rates: np.ndarray) -> tuple[np.ndarray, np.ndar
     only add a constant to a worker's utility.
     """
     count = len(terms.wages)
-    taxes, floors, utilities = np.empty((count, CHOICES)), np.empty(count), np.empty(CHOICES)
+    space, utilities = np.empty((2, count)), np.empty(terms.choices)
     hours, settled = np.zeros((len(rates), count), np.int64), np.zeros(len(rates), np.bool_)
     for case in range(len(rates)):
-        _assess(terms, rates[case], taxes)
-        independent = not terms.rebate or (not terms.isoelastic and min(rates[case]) >= 0)
+        own, played = rates[case], hours[case]
+        may_levy = min(own) < 0 or terms.revenue_requirement > 0
+        independent = not terms.rebate or not (may_levy or _has_income_effects(terms))
         for _ in range(MAX_ROUNDS):
-            switches = 0
+            switches, (surplus, people, _) = 0, _totals(terms, own, played)
             for worker in range(count):
-                _weigh(terms, taxes, hours[case], worker, floors, utilities)
-                choice = _most_of_the_best(utilities)
-                switches += choice != hours[case, worker]
-                hours[case, worker] = choice
+                _weigh(terms, own, played, worker, (surplus, people), space, utilities)
+                choice = _most_of_the_best(utilities, terms.tie)
+                if choice != played[worker]:
+                    was, now = (
+                        _after_tax(terms, own, worker, played[worker]),
+                        _after_tax(terms, own, worker, choice),
+                    )
+                    surplus += _weight(terms, worker) * (now[1] - was[1])
+                    switches, played[worker] = switches + 1, choice
             if independent or not switches:
                 settled[case] = True
                 break

@@ -19,7 +19,7 @@ def scripted(
     Workers give their best response to the rates in force or, to `ignore_tax`, to no tax. The planner
     chooses `rates`, which must be on its grid, or else the optimum. Under a cap it goes as high as it may.
     """
-    solver = Solver(batch.settings)  # type: ignore[arg-type]
+    solver = Solver(batch.settings, atomistic=False)  # type: ignore[arg-type]
     brackets = len(solver.cutoffs)
     if "planner" in batch.roles:
         wanted = _grid_choices(solver, solver.optimum().rates if rates is None else rates)
@@ -31,7 +31,8 @@ def scripted(
         seen, metrics = batch.observe() if observations is None else observations, batch.metrics()
         in_force = np.column_stack([metrics[f"tax_rate_{b}"] for b in range(brackets)])
         schedules, which = np.unique(in_force * (not ignore_tax), axis=0, return_inverse=True)
-        hours = solver.best_response(schedules)[which.ravel()] * seen["worker"]["action_mask"][..., 1]
+        hours = solver._steps(solver.best_response(schedules))[which.ravel()]
+        hours *= seen["worker"]["action_mask"][..., 1]
         actions = {"worker": hours[..., None] if batch.settings.multi_action else hours}
         if "planner" in batch.roles:
             allowed = seen["planner"]["action_mask"].reshape(batch.n_worlds, 1, brackets, -1)

@@ -34,8 +34,13 @@ def best_in_range(score: Score, low: float, high: float, start: np.ndarray) -> n
     """Evolve, then climb with ever finer changes of one rate. The result is no worse than `start`."""
     found = _evolve(score, low, high, start, whole=False) if low < high else start
     steps = np.concatenate([np.linspace(-width, width, 20) for width in (0.05, 0.005, 0.0005)])
+    return _nudged(score, found, steps, low, high)
+
+
+def _nudged(score: Score, start: np.ndarray, steps: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Climb by adding one of the steps to one rate."""
     moves = np.kron(np.eye(len(start)), steps[:, None])
-    return _climb(score, found, lambda rates: np.clip(rates + moves, low, high))
+    return _climb(score, start, lambda rates: np.clip(rates + moves, low, high))
 
 
 def best_flat(score: Score, levels: np.ndarray, brackets: int) -> np.ndarray:
@@ -72,6 +77,6 @@ def _climb(score: Score, point: np.ndarray, neighbours: Callable[[np.ndarray], n
     while True:
         candidates = np.vstack([point, neighbours(point)])
         scores = score(candidates)
-        if not scores.max() > scores[0] + 1e-9:
+        if not scores.max() > scores[0] + 1e-9 * min(1, abs(scores[0])):
             return point
         point = candidates[np.argmax(scores)]

@@ -1,20 +1,24 @@
 """Best responses, welfare and the best schedules of a one-step economy."""
 
+import warnings
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from econ_envs.components.labor import MAX_HOURS
+from econ_envs.components import IncomeTax, Population, Utility
+from econ_envs.components._traits import PARTICIPATION_COST, TASTE
 from econ_envs.core.arguments import numbers_within
 from econ_envs.core.batch import Batch
 from econ_envs.economics.brackets import ROUNDING
-from econ_envs.one_step import search
-from econ_envs.one_step.responses import MAX_ROUNDS, Terms, best_responses, switching_utilities
+from econ_envs.one_step import _atomistic, responses, search
+from econ_envs.one_step.responses import MAX_ROUNDS, Terms
 from econ_envs.scenarios.one_step_economy import OneStepEconomy
 from econ_envs.scenarios.registry import scenario_settings
 
 AGENTS_AT_ONCE = 12_800  # in the batch that plays schedules out
+_MOST_SEARCHED, _GROUPS = 500, 200  # a larger population is searched in so many groups first
 
 
 class Schedule(NamedTuple):
@@ -30,9 +34,14 @@ class Solver:
     `rates` is (..., brackets), or None for the fixed rates in the settings. `hours` is (..., workers).
     Their leading axes broadcast, and many cases at once are faster than one by one.
     `settings`, `wages` and `cutoffs` are read-only.
+
+    `atomistic` workers take the lump sum as given, as in textbooks. Others count their share of their own
+    tax, as the environment's rewards do. By default, those of a `population` are atomistic.
     """
 
-    def __init__(self, settings: OneStepEconomy | None = None, /, **changes: Any) -> None:
+    def __init__(
+        self, settings: OneStepEconomy | None = None, /, *, atomistic: bool | None = None, **changes: Any
+    ) -> None:
         given = scenario_settings(OneStepEconomy if settings is None else settings, **changes)
         if not isinstance(given, OneStepEconomy) or type(given).economy is not OneStepEconomy.economy:
             raise TypeError(
@@ -45,20 +54,16 @@ class Solver:
         if not given.labor.mask_first_step:
             raise ValueError("the solver needs labor.mask_first_step, so that workers choose only once")
         self.settings, self._tax = given, given.tax
+        self._is_atomistic = given.population is not None if atomistic is None else atomistic
+        self._responses = _atomistic if self._is_atomistic else responses
         self._batches: dict[int, Batch] = {}
-        self._optima: dict[bool, Schedule] = {}
-        batch, utility = self._batch(1), given.utility
+        self._optima: dict[bool, np.ndarray] = {}
+        batch = self._batch(1)
         batch.reset()
         self.wages = batch.agent_metrics()["skill"][0]
         """Coin for an hour, by worker."""
         self.cutoffs = given.tax.bracket_cutoffs()
-        self._terms = Terms(
-            self.wages.copy(),
-            self.cutoffs.copy(),
-            given.tax.rebate,
-            utility.function == "isoelastic",
-            *map(float, (utility.eta, utility.labor_exponent, utility.labor_cost)),
-        )
+        self._terms = _terms_of(batch)
         self.wages.flags.writeable = self.cutoffs.flags.writeable = False
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -72,38 +77,130 @@ class Solver:
     def best_response(self, rates: ArrayLike | None = None) -> np.ndarray:
         """Hours from which no worker would switch alone. Ties go to more hours.
 
-        A worker counts its own share of its own tax. With isoelastic utility, or subsidies that cost more
-        than the tax brings in, one's choice depends on the others'. Then this is the equilibrium reached by
-        taking turns from no work, least skilled first, and it is an error if that never settles.
+        With risk aversion, or a negative lump sum, one's choice depends on the others'. Then workers who are
+        not atomistic take turns from no work, and it is an error if that never settles. It warns if the cap
+        on hours binds.
         """
         schedules = self._rates(rates)
         rows = _rows(schedules)
-        hours, settled = best_responses(self._terms, rows)
+        steps, settled = self._responses.best_responses(self._terms, rows)
         if not settled.all():
             raise ValueError(
                 f"under the rates {rows[~settled][0].tolist()}, workers still switch after {MAX_ROUNDS} "
                 "rounds of best responses: there may be no equilibrium"
             )
-        return hours.reshape(*schedules.shape[:-1], len(self.wages))
+        self._warn_at_cap(steps)
+        return self._in_hours(steps).reshape(*schedules.shape[:-1], len(self.wages))
 
     def utilities(self, rates: ArrayLike | None, hours: ArrayLike) -> np.ndarray:
-        """Each worker's utility on switching alone to 0, 1, ..., 100 hours: (..., workers, 101)."""
+        """Each worker's utility on switching alone to each choice of hours, from 0 up: (..., workers, choices)."""
         shape, schedules, worked = self._cases(rates, hours)
-        return switching_utilities(self._terms, schedules, worked).reshape(*shape, *self.wages.shape, -1)
+        utilities = self._responses.switching_utilities(self._terms, schedules, worked)
+        return utilities.reshape(*shape, *self.wages.shape, -1)
 
     def regret(self, rates: ArrayLike | None, hours: ArrayLike) -> np.ndarray:
         """A worker's gain from switching alone to its best response, over that response's gain from no work.
 
         Where no work is best there is no gain to divide by, and the regret is 1 for any loss, or else 0.
         """
-        utilities = self.utilities(rates, hours)
-        best, played = utilities.max(axis=-1), np.broadcast_to(self._hours(hours), utilities.shape[:-1])
+        utilities, tie = self.utilities(rates, hours), self._terms.tie
+        self._warn_at_cap(utilities.argmax(axis=-1))
+        best, played = utilities.max(axis=-1), np.broadcast_to(self._steps(hours), utilities.shape[:-1])
         loss = best - np.take_along_axis(utilities, played[..., None], axis=-1)[..., 0]
         gain = best - utilities[..., 0]
-        return np.divide(loss, gain, out=1.0 * (loss > ROUNDING), where=(gain > ROUNDING) & (loss > ROUNDING))
+        return np.divide(loss, gain, out=1.0 * (loss > tie), where=(gain > tie) & (loss > tie))
 
     def metrics(self, rates: ArrayLike | None = None, hours: ArrayLike | None = None) -> dict[str, Any]:
-        """The engine's metrics after an episode of these rates and hours: by default, the best responses."""
+        """The engine's metrics after an episode of these rates and hours: by default, the best responses.
+
+        "lump_sum" is what each person gets back, and "deficit" what the government spends but does not raise.
+        """
+        return self._outcome(rates, hours, _metrics)
+
+    def agent_metrics(self, rates: ArrayLike | None = None, hours: ArrayLike | None = None) -> dict[str, Any]:
+        """Likewise for each worker, such as "wealth", "tax_paid" and "utility": (..., workers)."""
+        return self._outcome(rates, hours, Batch.agent_metrics)
+
+    def welfare(self, rates: ArrayLike | None = None, hours: ArrayLike | None = None) -> Any:
+        """The planner's utility, by the welfare function in the settings."""
+        return self.metrics(rates, hours)["welfare"]
+
+    def best_flat_tax(self, *, continuous: bool = False) -> Schedule:
+        """The best single rate on the planner's grid, or among those and 1,001 more over its range."""
+        return self._schedule(self._best_flat(continuous))
+
+    def optimum(self, *, continuous: bool = False) -> Schedule:
+        """The best schedule found on the planner's grid, or anywhere from `rate_min` to `rate_max`.
+
+        The search is repeatable but not exhaustive. It takes seconds, so its result is kept. Like
+        `best_flat_tax`, it passes over schedules that leave a deficit.
+        """
+        return self._schedule(self._best(continuous))
+
+    def gap_closed(self, rates: ArrayLike | None = None, *, continuous: bool = False) -> Any:
+        """Welfare under best responses, on a scale from 0 for no tax to 1 for the `optimum`."""
+        welfare, untaxed = self.welfare(rates), self.welfare(np.zeros_like(self.cutoffs))
+        gap = self.optimum(continuous=continuous).welfare - untaxed
+        if gap <= self._terms.tie:
+            raise ValueError("there is no gap to close: no schedule that was found does better than no tax")
+        return (welfare - untaxed) / gap
+
+    def _best_flat(self, continuous: bool) -> np.ndarray:
+        tax, levels = self._tax, self._tax.rate_grid()
+        if continuous:
+            levels = np.union1d(levels, np.linspace(tax.rate_min, tax.rate_max, 1001))
+        if self._grouped:
+            levels = levels[np.argsort(np.abs(levels - self._grouped._best_flat(continuous)[0]))[:41]]
+        return search.best_flat(self._score, levels, len(self.cutoffs))
+
+    def _best(self, continuous: bool) -> np.ndarray:
+        if continuous not in self._optima:
+            tax, grid = self._tax, self._tax.rate_grid()
+            if self._grouped:
+                rates, top = self._grouped._best(continuous), tax.rate_max if continuous else grid[-1]
+                for step in (0.02, 0.005) if continuous else (tax.rate_step,):
+                    rates = search._nudged(self._score, rates, np.array([-step, step]), tax.rate_min, top)
+                rates = rates.round(12)
+            elif continuous:
+                starts = np.array([self._best(False), self._best_flat(True)])
+                start = starts[self._score(starts).argmax()]
+                rates = search.best_in_range(self._score, tax.rate_min, tax.rate_max, start)
+            else:
+                rates = search.best_on_grid(self._score, grid, self._best_flat(False))
+            self._optima[continuous] = rates
+        return self._optima[continuous]
+
+    @cached_property
+    def _grouped(self) -> "Solver | None":
+        """For a large population: the solver of a small one like it, whose answers need only be refined."""
+        if self.settings.population is None or len(self.wages) <= _MOST_SEARCHED:
+            return None
+        people = Population(**dict(self.settings.population) | {"groups": _GROUPS})
+        fewer = self.settings.model_copy(update={"population": people, "n_workers": len(people.wages)})
+        return Solver(fewer, atomistic=self._is_atomistic)
+
+    def _score(self, rates: np.ndarray) -> np.ndarray:
+        """Welfare for the searches, which pass over deficits, and schedules under which workers never settle."""
+        steps, settled = self._responses.best_responses(self._terms, _rows(rates))
+        figures = self.metrics(rates, self._in_hours(steps))
+        return np.where(settled & ~_has_deficit(figures), figures["welfare"], -np.inf)
+
+    def _schedule(self, rates: np.ndarray) -> Schedule:
+        figures = self.metrics(rates, hours := self.best_response(rates))
+        if _has_deficit(figures):
+            raise ValueError("no schedule that was found raises tax.revenue_requirement")
+        if self._terms.crra and self._terms.eta:
+            floor = self._terms.linear_below
+            if poor := np.count_nonzero(self.agent_metrics(rates, hours)["wealth"] < floor):
+                warnings.warn(
+                    f"{poor:,} workers end with less than utility.linear_below={floor:g}, where utility is not "
+                    "CRRA. Lower it if that is a real amount in your currency",
+                    stacklevel=3,
+                )
+        return Schedule(tuple(rates.tolist()), float(figures["welfare"]))
+
+    def _outcome(self, rates: ArrayLike | None, hours: ArrayLike | None, read: Any) -> dict[str, Any]:
+        """Play each case in the engine, and `read` the figures of its batch."""
         shape, schedules, worked = self._cases(rates, self.best_response(rates) if hours is None else hours)
         size = min(1 << (len(schedules) - 1).bit_length(), max(1, AGENTS_AT_ONCE // len(self.wages)))
         batch, parts = self._batch(size), []
@@ -113,56 +210,17 @@ class Solver:
             batch.reset()
             batch.step({})
             batch.step({"worker": worked[cases]})
-            parts.append(batch.metrics())
-        return {
-            name: np.concatenate([part[name] for part in parts])[: len(schedules)].reshape(shape)[()]
-            for name in parts[0]
-            if "/" not in name
-        }
+            parts.append(read(batch))
+        joined = {name: np.concatenate([part[name] for part in parts])[: len(schedules)] for name in parts[0]}
+        return {name: values.reshape(shape + values.shape[1:])[()] for name, values in joined.items()}
 
-    def welfare(self, rates: ArrayLike | None = None, hours: ArrayLike | None = None) -> Any:
-        """The planner's utility, by the welfare function in the settings."""
-        return self.metrics(rates, hours)["welfare"]
-
-    def best_flat_tax(self, *, continuous: bool = False) -> Schedule:
-        """The best single rate on the planner's grid, or among those and 1,001 more over its range."""
-        levels = self._tax.rate_grid()
-        if continuous:
-            levels = np.union1d(levels, np.linspace(self._tax.rate_min, self._tax.rate_max, 1001))
-        return self._schedule(search.best_flat(self._score, levels, len(self.cutoffs)))
-
-    def optimum(self, *, continuous: bool = False) -> Schedule:
-        """The best schedule found on the planner's grid, or anywhere from `rate_min` to `rate_max`.
-
-        The search is repeatable but not exhaustive. It takes seconds, so its result is kept.
-        """
-        if continuous not in self._optima:
-            tax = self._tax
-            if continuous:
-                start = max(self.optimum(), self.best_flat_tax(continuous=True), key=lambda s: s.welfare)
-                rates = search.best_in_range(self._score, tax.rate_min, tax.rate_max, np.array(start.rates))
-            else:
-                rates = search.best_on_grid(
-                    self._score, tax.rate_grid(), np.array(self.best_flat_tax().rates)
-                )
-            self._optima[continuous] = self._schedule(rates)
-        return self._optima[continuous]
-
-    def gap_closed(self, rates: ArrayLike | None = None, *, continuous: bool = False) -> Any:
-        """Welfare under best responses, on a scale from 0 for no tax to 1 for the `optimum`."""
-        welfare, untaxed = self.welfare(rates), self.welfare(np.zeros_like(self.cutoffs))
-        gap = self.optimum(continuous=continuous).welfare - untaxed
-        if gap <= ROUNDING:
-            raise ValueError("there is no gap to close: no schedule that was found does better than no tax")
-        return (welfare - untaxed) / gap
-
-    def _score(self, rates: np.ndarray) -> np.ndarray:
-        """Welfare for the searches, which pass over schedules under which workers never settle."""
-        hours, settled = best_responses(self._terms, _rows(rates))
-        return np.where(settled, self.welfare(rates, hours), -np.inf)
-
-    def _schedule(self, rates: np.ndarray) -> Schedule:
-        return Schedule(tuple(rates.tolist()), float(self.welfare(rates)))
+    def _warn_at_cap(self, steps: np.ndarray) -> None:
+        if capped := int((steps == self._terms.choices - 1).sum(axis=-1).max()):
+            warnings.warn(
+                f"the cap of {self.settings.labor.max_hours:g} hours binds for {capped:,} of {len(self.wages):,} "
+                "workers, who so do not respond to tax. That changes the answer: raise labor.max_hours",
+                stacklevel=3,
+            )
 
     def _batch(self, n_worlds: int) -> Batch:
         if n_worlds not in self._batches:
@@ -171,6 +229,7 @@ class Solver:
                 update={
                     "tax": tax,
                     "observation": "compact",
+                    "ledger": False,
                     "multi_action": False,
                     "planner_multi_action": True,
                 }
@@ -183,7 +242,7 @@ class Solver:
         self, rates: ArrayLike | None, hours: ArrayLike
     ) -> tuple[tuple[int, ...], np.ndarray, np.ndarray]:
         """The leading shape, and one row of rates and of hours for each case."""
-        given = self._rates(rates), self._hours(hours)
+        given = self._rates(rates), self._steps(hours)
         try:
             shape = np.broadcast_shapes(*(array.shape[:-1] for array in given))
         except ValueError:
@@ -198,14 +257,57 @@ class Solver:
             raise ValueError(f"give the rates: those of the tax model {self._tax.model!r} are not fixed")
         return np.minimum(self._tax.fixed_rates(), self._tax.rate_max)
 
-    def _hours(self, hours: ArrayLike) -> np.ndarray:
-        values = _checked("hours", hours, "worker", len(self.wages), 0, MAX_HOURS)
-        if (fractions := values[values % 1 > 0]).size:
-            raise ValueError(f"hours must be whole numbers, not {fractions[0]}")
-        return values.astype(np.int64)
+    def _steps(self, hours: ArrayLike) -> np.ndarray:
+        """Hours as actions."""
+        step, most = self._terms.hours_step, self._in_hours(np.array(self._terms.choices - 1)).item()
+        values = _checked(
+            "hours", hours, "worker", len(self.wages), 0, max(most, self.settings.labor.max_hours)
+        )
+        steps = np.rint(values / step)
+        if (between := values[np.abs(values / step - steps) > 1e-6]).size:
+            wanted = "whole numbers" if step == 1 else f"multiples of labor.hours_step={step:g}"
+            raise ValueError(f"hours must be {wanted}, not {between[0]}")
+        return steps.astype(np.int64)
+
+    def _in_hours(self, steps: np.ndarray) -> np.ndarray:
+        step = self._terms.hours_step
+        return steps * (int(step) if step.is_integer() else step)
 
 
-def _checked(name: str, given: ArrayLike, each: str, count: int, low: int, high: int) -> np.ndarray:
+def _terms_of(batch: Batch) -> Terms:
+    settings: Any = batch.settings
+    agents, utility = batch._world.agents, batch._world.component(Utility)
+    traits, highest = utility._traits[0], agents.skill.max() * settings.labor.max_hours
+    tastes, costs = (
+        utility._tastes[0] * traits[:, TASTE],
+        utility._participation_cost + traits[:, PARTICIPATION_COST],
+    )
+    return Terms(
+        agents.skill[0].copy(),
+        settings.tax.bracket_cutoffs(),
+        settings.tax.rebate,
+        *(utility.isoelastic, utility.eta, utility.exponent, utility.labor_cost),
+        *(utility._is_crra, utility._linear_below, utility._elasticity),
+        people=np.column_stack([agents.weight[0], tastes, costs]),
+        hours_step=float(settings.labor.hours_step),
+        choices=settings.labor._steps + 1,
+        revenue_requirement=float(settings.tax.revenue_requirement),
+        tie=ROUNDING * min(1.0, float(highest) ** (1 - utility.eta * utility._is_crra)),
+    )
+
+
+def _metrics(batch: Batch) -> dict[str, np.ndarray]:
+    world = batch._world
+    lump_sum, deficit = world.component(IncomeTax).records.lump_sum.copy(), 0 - world.agents.treasury
+    figures = {name: values for name, values in batch.metrics().items() if "/" not in name}
+    return figures | {"lump_sum": lump_sum, "deficit": deficit}
+
+
+def _has_deficit(figures: dict[str, Any]) -> Any:
+    return figures["deficit"] > ROUNDING * (1 + np.abs(figures["productivity"]))
+
+
+def _checked(name: str, given: ArrayLike, each: str, count: int, low: float, high: float) -> np.ndarray:
     values = numbers_within(name, given, low, high)
     if values.shape[-1:] != (count,) or not values.size:
         raise ValueError(f"{name} must be (..., {count}), one for each {each}, not {values.shape}")

@@ -17,6 +17,7 @@ from econ_envs.components import (
     GovernmentSettings,
     Landscape,
     RankedStart,
+    Population,
     Regrowth,
     RegrowthSettings,
     TaxSettings,
@@ -39,8 +40,10 @@ from econ_envs.scenarios.parts import (
     STONE,
     WATER,
     WOOD,
+    _drawn_from,
     _has_only_rules_of,
     _overridden,
+    _unused_in_gridworld,
     room_for_sources,
 )
 from econ_envs.scenarios.starts import corner_starts, split_starts
@@ -59,6 +62,8 @@ class GatherTradeBuild(Scenario):
     """How many more may be added in an episode."""
     max_workers: int | None = Field(default=None, ge=2, le=MAX_AGENTS)
     """How many may be present at once. By default there is room for all."""
+    population: Population | None = None
+    """Your own wages and tastes, from which each agent is drawn. `build.payment` is then the mean pay."""
     layout: AnyLayout = MapLayout(file="open_quadrant")
     """A built-in name, the path of a map file, or a generator's settings."""
     spare_sources: int = Field(default=SPARE_SOURCES, ge=0)
@@ -93,11 +98,14 @@ class GatherTradeBuild(Scenario):
         if split and self.start != "auto":
             raise ValueError(f"a split layout decides where workers start, so start cannot be {self.start!r}")
         if (split or self.start == "corners") and not self._has_pareto_pay:
-            raise ValueError("ranked starts need the build rule, with pareto skills")
+            raise ValueError("ranked starts need the build rule, with pareto skills and no population")
+        if self.population and not self.build:
+            raise ValueError("a population needs the build rule, whose pay it sets")
         return self
 
     def without_effect(self) -> Reasons:
         yield from super().without_effect()
+        yield from _unused_in_gridworld(self.population, self.welfare)
         if self.max_arrivals == 0 and self.max_workers != self.n_workers:
             yield "max_workers", "nobody can be added, as max_arrivals is 0"
         if not self.layout.is_fixed:
@@ -124,6 +132,7 @@ class GatherTradeBuild(Scenario):
                 *(rules[name] for name in dict.fromkeys(self.order + get_args(Rule)) if name in rules),
                 *([RankedStart(starts)] if starts else []),
                 Regrowth(self.regrowth),
+                *_drawn_from(self.population),
                 Utility(self.utility),
                 social_welfare(self.welfare),
             ],
@@ -164,4 +173,4 @@ class GatherTradeBuild(Scenario):
 
     @property
     def _has_pareto_pay(self) -> bool:
-        return self.build is not None and self.build.skills == "pareto"
+        return self.build is not None and self.build.skills == "pareto" and not self.population

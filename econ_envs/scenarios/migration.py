@@ -11,6 +11,7 @@ from econ_envs.components import (
     BuildSettings,
     GatherSettings,
     Landscape,
+    Population,
     Regrowth,
     RegrowthSettings,
     TaxSettings,
@@ -34,8 +35,10 @@ from econ_envs.scenarios.parts import (
     STONE,
     WATER,
     WOOD,
+    _drawn_from,
     _has_only_rules_of,
     _overridden,
+    _unused_in_gridworld,
     or_planner,
     room_for_sources,
 )
@@ -72,6 +75,8 @@ class Migration(Scenario):
     """They walk, buy and build."""
     traders: RoleSettings = RoleSettings(count=1, capacity=2, outside_income=10)
     """They stay where they are, and buy, sell, export and import."""
+    population: Population | None = None
+    """Your own wages and tastes, from which each agent is drawn. `build.payment` is then the mean pay."""
     layout: AnyLayout = MapLayout(file="frontier")
     """A built-in name, the path of a map file, or a generator's settings."""
     starting_coin: float = Field(default=20, ge=0, le=1e12)
@@ -99,6 +104,7 @@ class Migration(Scenario):
 
     def without_effect(self) -> Reasons:
         yield from super().without_effect()
+        yield from _unused_in_gridworld(self.population, self.welfare)
         if _has_only_rules_of(Migration, self):
             yield from _overridden("regrowth", self.regrowth, STONE, WOOD)
             yield "layout.top_ranks", "agents start on random cells"
@@ -126,6 +132,7 @@ class Migration(Scenario):
                 Admission(self.admission, self.arrival_chance, self.tax.period),
                 Decay(SOLD_HOUSE.name, self.house_decay),
                 Regrowth(self.regrowth),
+                *_drawn_from(self.population),
                 Utility(self.utility),
                 social_welfare(self.welfare),
                 Headcount(self.population_weight),

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError, WrapValidator
 
-from econ_envs.components import Growth, RegrowthSettings
+from econ_envs.components import Growth, Population, RegrowthSettings, WelfareSettings
+from econ_envs.components._traits import DrawnTraits
 from econ_envs.core.economy import Good, Landmark, Scenario
-from econ_envs.core.settings import Reasons
+from econ_envs.core.settings import Reasons, _Tolerated
 from econ_envs.layouts import Layout
 
 SPARE_SOURCES = 32  # room for those that users place during an episode
@@ -36,6 +37,26 @@ def _overridden(name: str, regrowth: RegrowthSettings, *goods: Good) -> Reasons:
     for key in Growth.model_fields:
         if all(getattr(regrowth.goods.get(good.name), key, None) is not None for good in goods):
             yield f"{name}.{key}", f"every good has its own, in {name}.goods"
+
+
+def _drawn_from(population: Population | None) -> list[DrawnTraits]:
+    return [DrawnTraits(population)] if population else []
+
+
+def _unused_in_gridworld(population: Population | None, welfare: WelfareSettings) -> Reasons:
+    """One file serves several economies, so a column that one of them cannot use gets a warning."""
+    yield from _unused_welfare_weights(welfare)
+    if population:
+        yield (
+            ("population.hours", "population.observed_rate"),
+            _Tolerated("a gridworld has no choice of hours"),
+        )
+        yield ("build.skills", "build.max_multiplier"), "the pay is the population's"
+
+
+def _unused_welfare_weights(welfare: WelfareSettings) -> Reasons:
+    if welfare.function != "utilitarian":
+        yield "population.welfare_weights", _Tolerated("the welfare `function` is not 'utilitarian'")
 
 
 def or_planner(expected: str) -> WrapValidator:

@@ -11,6 +11,7 @@ from econ_envs.components import (
     Government,
     GovernmentSettings,
     Landscape,
+    Population,
     Regrowth,
     RegrowthSettings,
     TaxSettings,
@@ -31,8 +32,10 @@ from econ_envs.scenarios.parts import (
     STONE,
     WATER,
     WOOD,
+    _drawn_from,
     _has_only_rules_of,
     _overridden,
+    _unused_in_gridworld,
     room_for_sources,
 )
 
@@ -49,6 +52,8 @@ class PublicWorks(Scenario):
     """Steps in an episode."""
     n_workers: int = Field(default=4, ge=1, le=MAX_AGENTS)
     """Workers, who start on random cells."""
+    population: Population | None = None
+    """Your own wages and tastes, from which each agent is drawn. `build.payment` is then the mean pay."""
     layout: AnyLayout = MapLayout(file="river_valley")
     """A built-in name or a map file. `^` is rough ground, `=` a bridge's site, and `+` a road's."""
     rough_effort: int = Field(default=3, ge=1, le=1000)
@@ -77,6 +82,7 @@ class PublicWorks(Scenario):
 
     def without_effect(self) -> Reasons:
         yield from super().without_effect()
+        yield from _unused_in_gridworld(self.population, self.welfare)
         if _has_only_rules_of(PublicWorks, self):
             yield from _overridden("regrowth", self.regrowth, STONE, WOOD)
             yield "tax.rebate", "the revenue pays off the works' debt, and the rest is always shared out"
@@ -120,6 +126,7 @@ class PublicWorks(Scenario):
                 Works(self.works, self.sites(), period),
                 Decay(SOLD_HOUSE.name, self.house_decay),
                 Regrowth(self.regrowth),
+                *_drawn_from(self.population),
                 Utility(self.utility),
                 social_welfare(self.welfare),
             ],

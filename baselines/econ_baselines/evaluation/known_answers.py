@@ -31,7 +31,7 @@ def known_answers(batch: Batch) -> dict[str, float | None]:
 @lru_cache(maxsize=4)
 def _solver(settings: Settings, thread: int) -> Solver:
     """A solver keeps its optimum, which takes seconds to find. It has a batch, so threads cannot share it."""
-    return Solver(settings)
+    return Solver(settings, atomistic=False)
 
 
 def _mean(measure: Callable[[], np.ndarray]) -> float | None:

@@ -21,17 +21,18 @@ class TaxAccrual(Component):
 
     @rule
     def score(self) -> None:
-        agents, tax, revenue, payers = self.agents, self.tax, 0.0, 0
+        agents, tax, revenue, payers = self.agents, self.tax, 0.0, 0.0
         if tax.day == 1 or self.clock.time + tax.period - tax.day >= self.clock.length:
             return  # all is settled, or this period will not be finished
         for i in range(agents.slots):
             if tax.serves(i):
                 self.due[i] = tax_due(tax.income(i), tax.cutoffs, tax.rates)
-                revenue += self.due[i]
-                payers += 1
-        rebate, cost = revenue / max(1, payers) if tax.rebate else 0.0, self.utility.weighted_cost()
+                revenue += agents.weight[i] * self.due[i]
+                payers += agents.weight[i]
+        rebate = (revenue - tax._requirement) / payers if tax.rebate and payers else 0.0
+        cost = self.utility.weighted_cost()
         for i in range(agents.slots):
             if tax.serves(i) and self.utility.serves(i):
                 least = min(0.0, agents.wealth(i) + max(0.0, rebate))  # the tax never adds to a debt
                 wealth = max(least, agents.wealth(i) - self.due[i] + rebate)
-                agents.utility[i] = self.utility.of(wealth, agents.labor[i], cost)
+                agents.utility[i] = self.utility._of_agent(i, wealth, cost)

@@ -32,6 +32,9 @@ class IncomeTax(Levy):
         self.cutoffs = world.constant(settings.bracket_cutoffs())
         brackets = self.cutoffs.shape[1]
         self.period, self.rebate, self.rate_max = settings.period, settings.rebate, float(settings.rate_max)
+        self._requirement = float(settings.revenue_requirement)
+        world.account("income_tax", "tax")
+        world.account("spending", "spending")
         self.annealed = settings.annealing is not None
         self.warmup, self.slope = map(float, settings.annealing or (0, 0))
         self.given_rates = world.parameter("tax_rates", brackets, low=-1, high=1)
@@ -149,9 +152,10 @@ class IncomeTax(Levy):
                 income = snap_to_cutoff(self.income(i), self.cutoffs)
                 paid = min(self._payable(i), tax_due(income, self.cutoffs, self.rates))
                 agents.coin[i] -= paid
-                revenue += paid
+                revenue += agents.weight[i] * paid
                 self.base[i] = agents.wealth(i) - agents.transfers[i]
                 self.records.enter(i, income, paid, marginal_rate(income, self.cutoffs, self.rates))
+        revenue -= self._requirement
         if not self.rebate:
             agents.treasury += revenue
         self.records.close_day(self.share_out(revenue) if self.rebate else 0.0)

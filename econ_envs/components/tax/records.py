@@ -50,7 +50,7 @@ class TaxRecords(State):
         self.occupancy[bracket_of(income, self.cutoffs)] += 1
         self.total_paid[agent] += paid
         self.total_income[agent] += max(0.0, income)
-        self.revenue += paid
+        self.revenue += self.agents.weight[agent] * paid
         self.effective_rate_sum += paid / max(1e-6, income)
 
     @rule

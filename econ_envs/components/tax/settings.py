@@ -15,6 +15,8 @@ Rate = Annotated[float, Field(ge=-1, le=1)]
 
 
 class SaezSettings(Settings):
+    formula: Literal["foundation", "standard"] = "foundation"
+    """Foundation's, with its estimate of the elasticity; or the textbook's, which must be given one."""
     weights: Literal["inverse_income", "uniform"] = "inverse_income"
     """How much society values a coin to a worker."""
     elasticity: float | None = Field(default=None, ge=0)
@@ -27,6 +29,19 @@ class SaezSettings(Settings):
     """What the memory holds after a seeded reset, oldest first."""
     first_elasticity: float = Field(default=0.5, ge=0)
     """Where the running estimate starts."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.formula == "standard" and self.elasticity is None:
+            raise ValueError(
+                "the standard formula needs an elasticity, since incomes under one schedule do not reveal it. "
+                "A study measures one, for its regime saez_standard"
+            )
+        return self
+
+    def without_effect(self) -> Reasons:
+        if self.formula == "standard":
+            yield "first_elasticity", "the standard formula makes no estimate"
 
 
 class TaxSettings(Settings):
@@ -58,6 +73,8 @@ class TaxSettings(Settings):
     """(warm-up, slope): only the share `slope * (episodes - warm-up)` of the highest rate is allowed."""
     rebate: bool = True
     """Return the revenue in equal shares. If not, it goes to the treasury."""
+    revenue_requirement: float = Field(default=0, ge=0, le=1e18)
+    """Spent outside the economy in each period, out of the rebate, which may so become a head tax."""
     saez: SaezSettings = SaezSettings()
 
     @model_validator(mode="before")
