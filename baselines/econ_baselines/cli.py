@@ -19,7 +19,7 @@ from econ_baselines.commands.train import train
 
 _EXTRAS = {
     "train": ("filelock", "sb3_contrib", "stable_baselines3", "tensorboard", "torch"),
-    "report": ("jinja2", "markupsafe", "matplotlib"),
+    "report": ("jinja2", "markupsafe", "matplotlib", "pyarrow"),
     "s3": ("boto3", "botocore"),
     "cluster": ("dask", "distributed"),
 }

@@ -41,7 +41,7 @@ class Recording:
     def table(self, name: str) -> list[dict[str, Any]]:
         """Records, as `pandas.DataFrame` takes them.
 
-        The tables are states, actions, trades, orders, tax_days, tax_rates, cells and metrics.
+        The tables are states, actions, trades, orders, tax_days, tax_rates, cells, metrics and ledger.
         """
         if name not in TABLES:
             raise ValueError(unknown("table", name, TABLES))

@@ -64,6 +64,9 @@ class Header(BaseModel):
     metrics: list[str]
     agent_metrics: list[str]
     has_observations: bool
+    accounts: dict[str, str] = {}
+    """The kind of each account of the array "ledger", which only a batch with `ledger=True` gives."""
+    featured_metrics: list[str] = []
 
     def role_at(self, slot: int) -> Part:
         return next(role for role in self.roles if slot < role.first_slot + role.slots)
@@ -83,6 +86,8 @@ class Header(BaseModel):
         }
         if self.map_shape:
             each |= dict.fromkeys(("kind", "amount", "owner"), self.map_shape) | {"position": (slots, 2)}
+        if self.accounts:
+            each["ledger"] = (slots, len(self.accounts))
         if self.market:
             each["book"] = (len(self.market), 2, None)
         if self.cutoffs:

@@ -36,6 +36,7 @@ class Probe:
         """One row for each of the arrays that have a row for each step."""
         index, agents, header = self.index, self.world.agents, self.header
         metrics, each = self.batch.metrics(), self.batch.agent_metrics()
+        flows = self.batch.ledger(since_arrival=True) if header.accounts else {}
         absent = np.full((self.batch.n_worlds, header.slots), np.nan)
         with self.batch._backend.on_host(write=False):
             moment = {
@@ -54,6 +55,8 @@ class Probe:
                 grid = self.world.grid
                 moment |= {name: getattr(grid, name)[index] for name in ("kind", "amount", "position")}
                 moment["owner"] = self.editor.owners().astype(np.int16)
+            if flows:
+                moment["ledger"] = np.stack([amounts[index] for amounts in flows.values()], axis=1)
             if self.auction:
                 moment["book"] = self.auction.book.depth[index].reshape(len(header.market), 2, -1)
             if self.tax:
@@ -109,6 +112,8 @@ class Probe:
             metrics=self._metric_names(),
             agent_metrics=[name for name in batch.agent_metrics() if name != "active"],
             has_observations=observations,
+            accounts={name: batch.accounts[name] for name in batch.ledger()} if batch.accounts else {},
+            featured_metrics=list(batch.settings.featured_metrics),
         )
 
     def _metric_names(self) -> list[str]:

@@ -93,10 +93,10 @@ def playing(batch: Batch, policy: Any, world: int = 0, seed: int | None = None) 
             return
 
 
-def _batch_of(env: Any) -> Batch:
+def _batch_of(env: Any, taker: str = "Recorder") -> Batch:
     batch = getattr(getattr(env, "unwrapped", env), "batch", env)
     if not isinstance(batch, Batch):
-        raise TypeError(f"a Recorder takes a Batch or one of our PettingZoo envs, not a {type(env).__name__}")
+        raise TypeError(f"a {taker} takes a Batch or one of our PettingZoo envs, not a {type(env).__name__}")
     return batch
 
 

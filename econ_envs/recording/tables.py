@@ -7,7 +7,7 @@ import numpy as np
 
 from econ_envs.recording.header import ASSESSMENT, TRADE, Header
 
-TABLES = ("states", "actions", "trades", "orders", "tax_days", "tax_rates", "cells", "metrics")
+TABLES = ("states", "actions", "trades", "orders", "tax_days", "tax_rates", "cells", "metrics", "ledger")
 Rows = Iterator[list[Any]]
 
 
@@ -87,6 +87,19 @@ class Tables:
         yield _extended(["step", "planner_reward"], self.header.metrics)
         for moment, values in enumerate(self.arrays["metrics"].tolist()):
             yield [self.first + moment, float(self.arrays["reward"][moment, -1]), *values]
+
+    def ledger(self) -> Rows:
+        """Each flow of coin, on the step on which it was booked."""
+        yield ["step", "agent", "role", "account", "kind", "amount"]
+        if not self.header.accounts:
+            return
+        totals, serial, accounts = self.arrays["ledger"], self.arrays["serial"], [*self.header.accounts.items()]
+        is_new = (serial[1:] >= 0) & (serial[1:] != serial[:-1])
+        flows = totals[1:] - totals[:-1] * ~is_new[..., None]
+        for before, slot, account in np.argwhere(flows).tolist():
+            agent = self._agent(before + 1 if serial[before + 1, slot] >= 0 else before, slot)
+            amount = flows[before, slot, account].item()
+            yield [self.first + before + 1, agent, self.roles[slot], *accounts[account], amount]
 
     def _agent(self, moment: int, slot: int) -> str:
         return f"{self.roles[slot]}_{self.serial[moment, slot]}"

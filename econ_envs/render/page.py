@@ -20,7 +20,7 @@ from econ_envs.render.style import LAND, agent_styles, ink_on, looks
 
 MAX_RECORDINGS = 2
 _MAX_PACKED = 2**28  # a browser's longest string is about twice this
-_SCRIPTS = ("dom", "episode", "charts", "map", "agents", "economy", "market", "tax", "player")
+_SCRIPTS = ("dom", "episode", "charts", "map", "agents", "economy", "market", "tax", "ledger", "player")
 
 
 def save_page(recordings: Recording | Sequence[Recording], path: str | os.PathLike[str]) -> None:
@@ -53,6 +53,7 @@ def _pack(recording: Recording, rival: Recording) -> str:
     description = {
         **header.model_dump(mode="json", exclude={"settings"}),
         "name": str(recording.name),
+        "accounts": list(header.accounts.items()),
         "differences": list(_differences(header.settings, rival.header.settings)),
         "land": LAND,
         "looks": [asdict(look) for look in looks(header)],

@@ -30,20 +30,23 @@ def evaluate(
     imports: options.Imports = None,
     s3_endpoint: options.Endpoint = None,
     scenario: options.Scenario = None,
+    panel: options.PanelFile = None,
 ) -> None:
     """Score a policy: productivity, equality, and how each worker fares."""
     from econ_baselines.evaluation.results import evaluate_in
     from econ_baselines.recipes.registry import policy_from_factory
     from econ_baselines.runs.files import to_json
 
+    if panel:
+        settings = [*(settings or ()), "ledger=true"]
     if name := options.factory_scenario(run, scenario):
         batch = options.batch_for(name, settings, worlds, seed := seed or 0)
-        result = evaluate_in(batch, policy_from_factory(run, batch), seed)
+        result = evaluate_in(batch, policy_from_factory(run, batch), seed, panel=panel)
     else:
         s3 = options.s3_options(endpoint=s3_endpoint)
         policy, env = options.trained_policy(run, checkpoint, s3, scenario, settings)
         name, seed = policy.recipe.scenario, policy.recipe.evaluation_seed + 1 if seed is None else seed
-        result = policy.recipe.evaluate(policy, worlds, seed, **env)
+        result = policy.recipe.evaluate(policy, worlds, seed, **env, **{"panel": panel} if panel else {})
     if json:
         print(to_json({"scenario": name, "worlds": worlds, "seed": seed, **result}))
     else:

@@ -43,6 +43,10 @@ Imports = Annotated[
 ]
 Scenario = Annotated[str | None, Option(metavar="NAME", help="Where a module:factory policy plays.")]
 Json = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
+PanelFile = Annotated[
+    Path | None,
+    Option("--panel", metavar="FILE", help="Also write a row for each world, period and agent: .csv or .parquet."),
+]
 Checkpoint = Annotated[str, Option(metavar="best|last", help="Which of the run's checkpoints to use.")]
 Endpoint = Annotated[
     str | None,

@@ -56,6 +56,8 @@ def play(
         raise ValueError("--set cannot change an episode that is already recorded")
     if scenario and not any(options.factory_scenario(each, scenario) for each in given):
         raise ValueError("--scenario is only for a module:factory policy")
+    if kind in (".html", ".npz"):
+        settings = ["ledger=true", *(settings or ())]
     episodes = [
         Saved(Path(each).expanduser())
         if is_recording(each)

@@ -1,5 +1,6 @@
 """Scores a policy over whole episodes, at the full cost of labour."""
 
+import os
 from collections.abc import Collection, Mapping
 from types import SimpleNamespace
 from typing import Any
@@ -10,6 +11,7 @@ from econ_baselines.evaluation.known_answers import known_answers
 from econ_envs import Batch, make_batch
 from econ_envs.core.policy import PolicyByRole, episode, seed_policy
 from econ_envs.core.settings import unknown
+from econ_envs.recording._panel import Panel, require_writable
 
 
 def evaluate(
@@ -19,6 +21,7 @@ def evaluate(
     *,
     random_roles: Collection[str] = (),
     scenario: Any = None,
+    panel: str | os.PathLike[str] | None = None,
     **env_overrides: Any,
 ) -> dict[str, Any]:
     """Means over one episode in each world, ready for JSON. The same arguments give the same result.
@@ -29,10 +32,10 @@ def evaluate(
     `utility` and `houses` are by skill rank, lowest first, among those present at the end.
     The roles in `random_roles` take random legal actions, as a yardstick.
     A trained policy plays its own economy. Any other `Policy` needs a `scenario`.
+    `panel` names a .csv or .parquet file for these episodes' `Panel`.
     """
-    return evaluate_in(
-        _batch_for(policy, n_worlds, seed, scenario, env_overrides), policy, seed, random_roles
-    )
+    env = env_overrides | ({"ledger": True} if panel else {})
+    return evaluate_in(_batch_for(policy, n_worlds, seed, scenario, env), policy, seed, random_roles, panel)
 
 
 def _batch_for(policy: Any, n_worlds: int, seed: int, scenario: Any, env: Mapping[str, Any]) -> Batch:
@@ -43,15 +46,22 @@ def _batch_for(policy: Any, n_worlds: int, seed: int, scenario: Any, env: Mappin
     return policy.make_batch(n_worlds, seed, **env)
 
 
-def evaluate_in(batch: Batch, policy: Any, seed: int, random_roles: Collection[str] = ()) -> dict[str, Any]:
+def evaluate_in(
+    batch: Batch,
+    policy: Any,
+    seed: int,
+    random_roles: Collection[str] = (),
+    panel: str | os.PathLike[str] | None = None,
+) -> dict[str, Any]:
     """As `evaluate`, in a given batch."""
+    panel = panel and require_writable(panel)
     for role in random_roles:
         if role not in batch.roles:
             raise ValueError(unknown("role", role, batch.roles))
     if "labor_weight" in batch.parameters:
         batch.set(labor_weight=1.0)
     seed_policy(policy, seed)
-    rewards = _play(policy, batch, random_roles)
+    rewards = _play(policy, batch, random_roles, panel)
     metrics = {name: _mean(values) for name, values in batch.metrics().items()}
     agents = batch.agent_metrics()
     return {
@@ -64,7 +74,7 @@ def evaluate_in(batch: Batch, policy: Any, seed: int, random_roles: Collection[s
     }
 
 
-def _play(policy: Any, batch: Batch, random_roles: Collection[str]) -> dict[str, float]:
+def _play(policy: Any, batch: Batch, random_roles: Collection[str], panel_file: Any) -> dict[str, float]:
     others = PolicyByRole(batch, {role: policy for role in batch.roles if role not in random_roles})
 
     def act(observations: Any) -> dict[str, Any]:
@@ -72,12 +82,18 @@ def _play(policy: Any, batch: Batch, random_roles: Collection[str]) -> dict[str,
         return {role: drawn[role] for role in random_roles} | others.act(observations)
 
     earned, agents = dict.fromkeys(batch.roles, 0.0), dict.fromkeys(batch.roles, 0)
-    running = np.ones(batch.n_worlds, bool)
-    for rewards in episode(batch, SimpleNamespace(act=act, reset=others.reset)):
+    running, steps = np.ones(batch.n_worlds, bool), episode(batch, SimpleNamespace(act=act, reset=others.reset))
+    next(steps)
+    panel = Panel(batch) if panel_file else None
+    for rewards in steps:
+        if panel:
+            panel.capture()
         for role in rewards:
             earned[role] += float(rewards[role].sum())
             agents[role] += int(batch.left[role][running].sum())
         running = ~batch.done
+    if panel:
+        panel.save(panel_file)
     return {role: earned[role] / max(1, agents[role] + int(batch.active[role].sum())) for role in batch.roles}
 
 

@@ -24,6 +24,7 @@ function titlePanel(episode, player) {
 
   function update(moment, { step }) {
     const figures = [
+      ...episode.featured_metrics.map((name) => [name, 2]),
       ["productivity", 0],
       ["equality", 2],
       ["mean_utility", 1],
@@ -42,8 +43,8 @@ function metricsPanel(episode, player) {
   const timeline = new Timeline(player, "The economy over time");
   const known = player.episodes.flatMap((each) => each.metrics);
   const names = [
-    ...new Set([...["productivity", "equality"].filter((name) => known.includes(name)), ...known]),
-  ];
+    ...new Set([...episode.featured_metrics, "productivity", "equality", ...known]),
+  ].filter((name) => known.includes(name));
   const [choice, note] = [
     menu(player, "metric", "Figure of the economy", names),
     html("p", { class: "note" }),

@@ -61,8 +61,26 @@ class Episode {
     this.taxDays = new Map();
     for (const [step, slot, income, , paid, transfer] of arrays.tax_days.rows()) {
       if (!this.taxDays.has(step)) this.taxDays.set(step, []);
-      this.taxDays.get(step).push({ slot, income, paid, transfer });
+      const change = (kind) =>
+        this.booked(step - this.first, slot, kind) - this.booked(step - this.first - 1, slot, kind);
+      const booked = arrays.ledger && { paid: -change("tax"), transfer: change("transfer") };
+      this.taxDays.get(step).push({ slot, income, paid, transfer, ...booked });
     }
+  }
+
+  /** The sum of an agent's accounts of one kind. */
+  booked(moment, slot, kind) {
+    const flows = this.arrays.ledger.at(moment, slot);
+    return this.accounts.reduce((sum, [, own], index) => sum + (own === kind ? flows[index] : 0), 0);
+  }
+
+  /** Those through which any coin went, apart from what leavers took away. */
+  usedAccounts() {
+    const used = new Set();
+    this.arrays.ledger?.values.forEach((amount, k) => amount && used.add(k % this.accounts.length));
+    return this.accounts
+      .map(([name], index) => ({ name, index }))
+      .filter(({ name, index }) => used.has(index) && name !== "departures");
   }
 
   /** Before its first step and after its last, an episode stands still. */

@@ -28,7 +28,11 @@ class Player {
     };
     const tax = episode.cutoffs.length ? [schedulePanel, taxDayPanel] : [];
     const market = [bookPanel, pricesPanel].map((make) => episode.market.map((_, good) => add(make, good)));
-    const cards = [fortunesPanel, lorenzPanel, metricsPanel, ...tax].map((make) => add(make));
+    const ledger = episode.usedAccounts().length ? [ledgerPanel] : [];
+    const charts = episode.featured_metrics.length
+      ? [metricsPanel, fortunesPanel, lorenzPanel]
+      : [fortunesPanel, lorenzPanel, metricsPanel];
+    const cards = [...charts, ...tax, ...ledger].map((make) => add(make));
     const above = [titlePanel, ...(episode.map_shape ? [mapPanel] : []), agentsPanel, sightPanel].map(
       (make) => add(make),
     );

@@ -62,13 +62,13 @@ function taxDayPanel(episode, player) {
     setText(note, day ? `${total("paid")} paid in tax, ${total("transfer")} given back.` : waiting);
     body.replaceChildren(
       ...entries.slice(0, MOST_ROWS).map(({ slot, income, paid, transfer }) => {
-        const [agent, net] = [episode.agent(episode.momentAt(day), slot), fixed(transfer - paid)];
+        const agent = episode.agent(episode.momentAt(day), slot);
         return html(
           "tr",
           { title: agent.name },
           html("td", {}, badge(agent)),
           [income, paid, transfer].map((amount) => html("td", {}, fixed(amount))),
-          html("td", { class: net.startsWith("-") ? "loss" : "" }, transfer - paid >= 0.05 ? `+${net}` : net),
+          netCell(transfer - paid),
         );
       }),
     );
