@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from econ_baselines.runs.training import train
     from econ_baselines.sb3.chain import make_vec_env
     from econ_baselines.study.running import compare
+    from econ_baselines.study.stored import write_panel
 
 __all__ = [
     "Learner",
@@ -26,6 +27,7 @@ __all__ = [
     "make_vec_env",
     "recipes_available",
     "train",
+    "write_panel",
 ]
 
 __getattr__ = lazily(
@@ -40,4 +42,5 @@ __getattr__ = lazily(
     load_policy="runs.loading:load_policy",
     make_vec_env="sb3.chain:make_vec_env",
     train="runs.training:train",
+    write_panel="study.stored:write_panel",
 )

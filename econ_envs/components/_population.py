@@ -148,7 +148,7 @@ def _checked(given: Mapping[str, Any], place: Any) -> dict[str, np.ndarray]:
 
 
 def _grouped(table: Mapping[str, np.ndarray], count: int) -> dict[str, np.ndarray]:
-    """The row nearest to each group's mean wage. Groups are smaller at the top, where much of the income is."""
+    """The row nearest to each group's mean wage. Groups are smaller at the top, where the income is."""
     wages = table["wages"]
     if count >= len(wages):
         return dict(table)

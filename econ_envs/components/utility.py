@@ -29,7 +29,7 @@ class UtilitySettings(Settings):
     labor_exponent: float = Field(default=2, gt=1, le=10)
     """The power of labour in "coin_minus_labor_cost". The other functions are linear in labour."""
     elasticity: float | None = Field(default=None, ge=0.05, le=100)
-    """The Frisch elasticity e. In any function, labour then costs `labor_cost * labor**p / p`, p = 1 + 1/e."""
+    """The Frisch elasticity e: labour then costs `labor_cost * labor**p / p`, where p is 1 + 1/e."""
     tastes: tuple[Annotated[float, Field(ge=0, le=1e12)], ...] = Field(default=(1,), min_length=1)
     """Multipliers of the cost of labour, dealt to the slots in turn."""
     participation_cost: float = Field(default=0, ge=0, le=1e12)

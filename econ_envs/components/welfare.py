@@ -37,7 +37,7 @@ class WelfareSettings(Settings):
     """The inverse-income weights are 1 over this: wealth, income before tax, or skill (which is fixed).
     They count in the inverse-income metrics under any function."""
     pareto_weights: tuple[Annotated[float, Field(ge=0, le=1e12)], ...] = Field(default=(1,), min_length=1)
-    """For "utilitarian": the weights of equally large groups by skill, lowest first, or one for each agent."""
+    """For "utilitarian": the weights of equally large groups by skill, lowest first, or of each agent."""
 
     @model_validator(mode="before")
     @classmethod

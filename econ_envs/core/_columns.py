@@ -33,7 +33,7 @@ class Columns(NamedTuple):
 def read_columns(
     path: str | os.PathLike[str], headings: Mapping[str, Sequence[str]], decimal: str | None
 ) -> Columns:
-    """`headings` has those that each column may go by. The first column must be there, and marks the header."""
+    """`headings` has those that each column may go by. The first must be there, and marks the header."""
     data = _read_up_to(_MAX_BYTES, os.path.expanduser(path), "file")
     text = data.decode(json.detect_encoding(data), errors="replace")
     try:
@@ -83,8 +83,8 @@ def _table(text: str, marks: list[str]) -> tuple[str, list[str], Iterator[tuple[
 def _require_a_person(line: int, row: list[str], header: list[str]) -> None:
     if "".join(row[len(header) :]).strip():
         raise ValueError(
-            f"line {line} has {len(row)} cells, and the header {len(header)}. Quote numbers that hold a comma, "
-            "and in R write the file with write.csv"
+            f"line {line} has {len(row)} cells, and the header {len(header)}. Quote numbers that hold a "
+            "comma, and in R write the file with write.csv"
         )
     if _SUMMARY.fullmatch(row[0]):
         raise ValueError(f"line {line} sums up the others ({row[0].strip()!r}): delete it")
@@ -128,7 +128,10 @@ def _bare(cell: str) -> str:
     cell = cell.strip()
     if cell.replace(".", "").isdecimal():
         return cell
-    cell = "".join(sign for sign in cell if unicodedata.category(sign) != "Sc").strip().removeprefix("'")
+    cell = "".join(sign for sign in cell if unicodedata.category(sign) != "Sc")
+    cell = (
+        cell.replace("\N{REPLACEMENT CHARACTER}", " ").strip().removeprefix("'")
+    )  # such a sign, not in UTF-8
     return re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))", "", cell).replace("\N{MINUS SIGN}", "-")
 
 

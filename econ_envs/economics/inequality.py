@@ -38,7 +38,7 @@ def gini_of_sorted(wealth: np.ndarray, count: int) -> float:
 
 
 def gini(wealth: np.ndarray) -> float:
-    """The Gini index times N / (N - 1), as in Foundation: 0 when all have the same, 1 when one has everything.
+    """The Gini index times N / (N - 1), as in Foundation: 0 if all have the same, 1 if one has all.
 
     Unequal wealth that debts cancel out, or outweigh, counts as 1. Wealth that is not finite gives NaN.
     """

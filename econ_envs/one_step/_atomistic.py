@@ -12,6 +12,7 @@ from econ_envs.one_step.responses import (
     _compiled,
     _has_income_effects,
     _lump_sum,
+    _totals,
     _utility_of,
 )
 
@@ -62,7 +63,7 @@ def _settle(terms: Terms, rates: np.ndarray, hours: np.ndarray, sides: np.ndarra
         for i in range(len(hours)):
             is_known = is_bracketed and sides[0, i] == sides[1, i] and (low >= 0 or sides[0, i] > 0)
             hours[i] = sides[0, i] if is_known else _best_choice(terms, rates, i, lump_sum)
-        paid = _lump_sum(terms, rates, hours, space)
+        paid = _lump_sum(terms, _totals(terms, rates, hours, space), space)
         if paid == lump_sum or (min(paid, lump_sum) >= 0 and not _has_income_effects(terms)):
             return
         side = int(paid < lump_sum)
@@ -85,7 +86,7 @@ def best_responses(terms: Terms, rates: np.ndarray) -> tuple[np.ndarray, np.ndar
     hours, sides, space = (
         np.zeros((len(rates), count), np.int64),
         np.zeros((2, count), np.int64),
-        np.empty((2, count)),
+        np.empty((3, count)),
     )
     for case in range(len(rates)):
         _settle(terms, rates[case], hours[case], sides, space)
@@ -95,9 +96,9 @@ def best_responses(terms: Terms, rates: np.ndarray) -> tuple[np.ndarray, np.ndar
 @_compiled
 def switching_utilities(terms: Terms, rates: np.ndarray, hours: np.ndarray) -> np.ndarray:
     count = len(terms.wages)
-    space, utilities = np.empty((2, count)), np.empty((len(rates), count, terms.choices))
+    space, utilities = np.empty((3, count)), np.empty((len(rates), count, terms.choices))
     for case in range(len(rates)):
-        lump_sum = _lump_sum(terms, rates[case], hours[case], space)
+        lump_sum = _lump_sum(terms, _totals(terms, rates[case], hours[case], space), space)
         for worker in range(count):
             for choice in range(terms.choices):
                 utilities[case, worker, choice] = _utility_with(terms, rates[case], worker, choice, lump_sum)

@@ -17,6 +17,9 @@ from econ_envs.economics.utility import _utility
 
 CHOICES = MAX_HOURS + 1
 MAX_ROUNDS = 200
+_COIN = 2
+_Totals = tuple[float, float, float]
+"""The revenue that is left to share out, the people who share it, and no more than the least that one has."""
 
 
 class Terms(NamedTuple):
@@ -75,50 +78,54 @@ def _has_income_effects(terms: Terms) -> bool:
 
 
 @rule
-def _totals(terms: Terms, rates: np.ndarray, hours: np.ndarray) -> tuple[float, float, float]:
-    """The revenue that is left to share out, the people who share it, and the least coin that anyone has."""
+def _totals(terms: Terms, rates: np.ndarray, hours: np.ndarray, space: np.ndarray) -> _Totals:
+    """It also writes each worker's coin before the lump sum to `space`, which is (3, workers)."""
     surplus, people, poorest = -terms.revenue_requirement, 0.0, np.inf
     for i in range(len(hours)):
-        coin, tax = _after_tax(terms, rates, i, hours[i])
+        space[_COIN, i], tax = _after_tax(terms, rates, i, hours[i])
         surplus += _weight(terms, i) * tax
         people += _weight(terms, i)
-        poorest = min(poorest, coin)
+        poorest = min(poorest, space[_COIN, i])
     return surplus, people, poorest
 
 
 @rule
-def _lump_sum(terms: Terms, rates: np.ndarray, hours: np.ndarray, space: np.ndarray) -> float:
-    """As `Levy.share_out` gives it. `space` is working space of (2, workers)."""
-    surplus, people, poorest = _totals(terms, rates, hours)
+def _lump_sum(terms: Terms, totals: _Totals, space: np.ndarray) -> float:
+    """As `Levy.share_out` gives it: those who can pay a negative one make up for those who cannot."""
+    surplus, people, poorest = totals
     if not terms.rebate or surplus / people >= -poorest:
         return surplus / people if terms.rebate else 0.0
-    for i in range(len(hours)):
-        space[0, i], space[1, i] = -_after_tax(terms, rates, i, hours[i])[0], _weight(terms, i)
+    for i in range(space.shape[1]):
+        space[0, i], space[1, i] = -space[_COIN, i], _weight(terms, i)
         surplus -= space[0, i] * space[1, i]
-    return _weighted_level(space[0], space[1], len(hours), max(0.0, surplus))
+    return _weighted_level(space[0], space[1], space.shape[1], max(0.0, surplus))
+
+
+@rule
+def _switch(
+    terms: Terms, rates: np.ndarray, worker: int, choice: int, tax: float, totals: _Totals, space: np.ndarray
+) -> _Totals:
+    """The totals once a worker who paid `tax` makes another choice."""
+    space[_COIN, worker], due = _after_tax(terms, rates, worker, choice)
+    return totals[0] + _weight(terms, worker) * (due - tax), totals[1], min(totals[2], space[_COIN, worker])
 
 
 @rule
 def _weigh(
     terms: Terms,
     rates: np.ndarray,
-    hours: np.ndarray,
     worker: int,
-    totals: tuple[float, float],
+    played: int,
+    totals: _Totals,
     space: np.ndarray,
     utilities: np.ndarray,
 ) -> None:
-    """Write a worker's utility for each number of hours. `totals` are the first two of `_totals`."""
-    (surplus, people), own, played = totals, _weight(terms, worker), hours[worker]
-    surplus -= own * _after_tax(terms, rates, worker, played)[1]
+    """Write a worker's utility for each number of hours."""
+    coin, tax = _after_tax(terms, rates, worker, played)
     for choice in range(terms.choices):
-        coin, tax = _after_tax(terms, rates, worker, choice)
-        share = (surplus + own * tax) / people if terms.rebate else 0.0
-        if share < -ROUNDING:  # a levy, which not everyone may be able to pay
-            hours[worker] = choice
-            share = _lump_sum(terms, rates, hours, space)
-        utilities[choice] = _utility_of(terms, worker, coin + share, choice)
-    hours[worker] = played
+        share = _lump_sum(terms, _switch(terms, rates, worker, choice, tax, totals, space), space)
+        utilities[choice] = _utility_of(terms, worker, space[_COIN, worker] + share, choice)
+    space[_COIN, worker] = coin
 
 
 @rule
@@ -136,12 +143,11 @@ def _most_of_the_best(utilities: np.ndarray, tie: float) -> int:
 def switching_utilities(terms: Terms, rates: np.ndarray, hours: np.ndarray) -> np.ndarray:
     """From (cases, brackets) and (cases, workers) to (cases, workers, choices)."""
     count = len(terms.wages)
-    space, utilities = np.empty((2, count)), np.empty((len(rates), count, terms.choices))
+    space, utilities = np.empty((3, count)), np.empty((len(rates), count, terms.choices))
     for case in range(len(rates)):
-        played = hours[case].copy()
-        totals = _totals(terms, rates[case], played)[:2]
+        totals = _totals(terms, rates[case], hours[case], space)
         for worker in range(count):
-            _weigh(terms, rates[case], played, worker, totals, space, utilities[case, worker])
+            _weigh(terms, rates[case], worker, hours[case, worker], totals, space, utilities[case, worker])
     return utilities
 
 
@@ -153,23 +159,20 @@ def best_responses(terms: Terms, rates: np.ndarray) -> tuple[np.ndarray, np.ndar
     only add a constant to a worker's utility.
     """
     count = len(terms.wages)
-    space, utilities = np.empty((2, count)), np.empty(terms.choices)
+    space, utilities = np.empty((3, count)), np.empty(terms.choices)
     hours, settled = np.zeros((len(rates), count), np.int64), np.zeros(len(rates), np.bool_)
     for case in range(len(rates)):
         own, played = rates[case], hours[case]
         may_levy = min(own) < 0 or terms.revenue_requirement > 0
         independent = not terms.rebate or not (may_levy or _has_income_effects(terms))
         for _ in range(MAX_ROUNDS):
-            switches, (surplus, people, _) = 0, _totals(terms, own, played)
+            switches, totals = 0, _totals(terms, own, played, space)
             for worker in range(count):
-                _weigh(terms, own, played, worker, (surplus, people), space, utilities)
+                _weigh(terms, own, worker, played[worker], totals, space, utilities)
                 choice = _most_of_the_best(utilities, terms.tie)
                 if choice != played[worker]:
-                    was, now = (
-                        _after_tax(terms, own, worker, played[worker]),
-                        _after_tax(terms, own, worker, choice),
-                    )
-                    surplus += _weight(terms, worker) * (now[1] - was[1])
+                    tax = _after_tax(terms, own, worker, played[worker])[1]
+                    totals = _switch(terms, own, worker, choice, tax, totals, space)
                     switches, played[worker] = switches + 1, choice
             if independent or not switches:
                 settled[case] = True

@@ -93,7 +93,7 @@ class Solver:
         return self._in_hours(steps).reshape(*schedules.shape[:-1], len(self.wages))
 
     def utilities(self, rates: ArrayLike | None, hours: ArrayLike) -> np.ndarray:
-        """Each worker's utility on switching alone to each choice of hours, from 0 up: (..., workers, choices)."""
+        """Each worker's utility on switching alone to any hours, from 0 up: (..., workers, choices)."""
         shape, schedules, worked = self._cases(rates, hours)
         utilities = self._responses.switching_utilities(self._terms, schedules, worked)
         return utilities.reshape(*shape, *self.wages.shape, -1)
@@ -180,7 +180,7 @@ class Solver:
         return Solver(fewer, atomistic=self._is_atomistic)
 
     def _score(self, rates: np.ndarray) -> np.ndarray:
-        """Welfare for the searches, which pass over deficits, and schedules under which workers never settle."""
+        """Welfare for the searches, which pass over deficits and workers who never settle."""
         steps, settled = self._responses.best_responses(self._terms, _rows(rates))
         figures = self.metrics(rates, self._in_hours(steps))
         return np.where(settled & ~_has_deficit(figures), figures["welfare"], -np.inf)
@@ -193,8 +193,8 @@ class Solver:
             floor = self._terms.linear_below
             if poor := np.count_nonzero(self.agent_metrics(rates, hours)["wealth"] < floor):
                 warnings.warn(
-                    f"{poor:,} workers end with less than utility.linear_below={floor:g}, where utility is not "
-                    "CRRA. Lower it if that is a real amount in your currency",
+                    f"{poor:,} workers end with less than utility.linear_below={floor:g}, where utility "
+                    "is not CRRA. Lower it if that is a real amount in your currency",
                     stacklevel=3,
                 )
         return Schedule(tuple(rates.tolist()), float(figures["welfare"]))
@@ -217,8 +217,8 @@ class Solver:
     def _warn_at_cap(self, steps: np.ndarray) -> None:
         if capped := int((steps == self._terms.choices - 1).sum(axis=-1).max()):
             warnings.warn(
-                f"the cap of {self.settings.labor.max_hours:g} hours binds for {capped:,} of {len(self.wages):,} "
-                "workers, who so do not respond to tax. That changes the answer: raise labor.max_hours",
+                f"the cap of {self.settings.labor.max_hours:g} hours binds for {capped:,} of "
+                f"{len(self.wages):,} workers, which changes the answer: raise labor.max_hours",
                 stacklevel=3,
             )
 

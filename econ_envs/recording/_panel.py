@@ -66,7 +66,8 @@ class Panel:
         roles = np.repeat(list(batch.slots), [batch.n_slots(role) for role in batch.slots])[slot]
         accounts = {name: (flows[name] - self._flows[name])[due] for name in flows}
         totals = {
-            total: 0 + sign * sum((accounts[n] for n in accounts if batch.accounts[n] == kind), np.zeros(len(slot)))
+            total: 0
+            + sign * sum((accounts[n] for n in accounts if batch.accounts[n] == kind), np.zeros(len(slot)))
             for total, (kind, sign) in _TOTALS.items()
         }
         return {

@@ -93,7 +93,11 @@ class Tables:
         yield ["step", "agent", "role", "account", "kind", "amount"]
         if not self.header.accounts:
             return
-        totals, serial, accounts = self.arrays["ledger"], self.arrays["serial"], [*self.header.accounts.items()]
+        totals, serial, accounts = (
+            self.arrays["ledger"],
+            self.arrays["serial"],
+            [*self.header.accounts.items()],
+        )
         is_new = (serial[1:] >= 0) & (serial[1:] != serial[:-1])
         flows = totals[1:] - totals[:-1] * ~is_new[..., None]
         for before, slot, account in np.argwhere(flows).tolist():

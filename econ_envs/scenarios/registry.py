@@ -40,7 +40,7 @@ def scenarios_available() -> list[str]:
 def scenario_settings(scenario: str | type[Scenario] | Scenario, **settings: Any) -> Scenario:
     """Validated settings, from a scenario's name, its class, or settings to change.
 
-    `package.module:name` first imports the module that registers the name.
+    `package.module:name` first imports the module, which registers the name or has a class of that name.
     """
     if isinstance(scenario, Scenario):
         return scenario.with_changes(**settings) if settings else scenario
@@ -78,9 +78,11 @@ def _find(name: str) -> type[Scenario]:
                 f"give a module's name, not a path such as {module}, with its folder on PYTHONPATH"
             )
         try:
-            importlib.import_module(module)
+            found = getattr(importlib.import_module(module), name, None)
         except ModuleNotFoundError as error:
             raise ValueError(f"cannot import {module} for the scenario {name}: {error}") from None
+        if name not in _scenarios and isinstance(found, type) and issubclass(found, Scenario):
+            return found
     if name not in _scenarios:
         for entry in entry_points(group=ENTRY_POINT_GROUP, name=name):
             try:

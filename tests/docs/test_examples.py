@@ -15,6 +15,7 @@ PRINTS = {
     "separate_policies.py": r"After: workers' utility -?[\d.]+, planner's welfare [\d.]+",
     "foundation_config.py": r"'worker_3', 'planner_0'\]\nMean productivity of random play: \d",
     "torchrl_rollout.py": r"Masked actions: 0\n",
+    "top_rate.py": r"Top rate: 0\.6[5-8]\d by search, and 0\.667",
     "linear_learner.py": "",
     "orchard.py": "",
     "orchard_numpy.py": "",
@@ -38,7 +39,7 @@ def shown(notebook):
 def test_the_notebook_is_current_follows_an_edit_and_needs_no_torch(tmp_path):
     notebook = nbformat.read(EXAMPLES / "taxes.ipynb", 4)
     stored = shown(notebook)
-    edit = "rates = solver.optimum().rates\nshow(rates)\nimport sys\nassert 'torch' not in sys.modules"
+    edit = "rates = best.rates\nshow(rates)\nimport sys\nassert 'torch' not in sys.modules"
     notebook.cells.append(nbformat.v4.new_code_cell(edit))
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     assert shown(notebook).startswith(stored), "run: make docs"

@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from econ_envs import render
+from econ_envs import make_batch, render
+from econ_envs.recording import record
 from econ_envs.render.style import AGENT_COLORS
 from recording.economies import FORMULA, MARKUP, Odd, known_episode, short_episode
 from stage import GTB, SCENARIOS
@@ -174,3 +175,22 @@ def test_a_page_takes_one_recording_or_two(tmp_path):
         render.save_page([known_episode()] * 3, tmp_path / "episode.html")
     with pytest.raises(TypeError, match="a page shows a Recording"):
         render.save_page("episode.npz", tmp_path / "episode.html")
+
+
+def test_who_pays_comes_from_the_ledger(show):
+    batch = make_batch("commons_v0", seed=0, fee=0.5, quota=None, max_cycles=120, ledger=True)
+    page = show(record(batch, observations=False))
+    page.keyboard.press("End")
+    ledger = {name: flows[0] for name, flows in batch.ledger().items()}
+    shown = np.array([[float(cell) for cell in row[1:]] for row in cells(page, ".ledger")])
+    expected = [ledger[name] for name in ("earnings", "transfers", "harvest_fee")]
+    assert shown == pytest.approx(np.transpose([*expected, expected[1] + expected[2]]), abs=0.051)
+    assert shown[:, 3].min() < 0 < shown[:, 3].max()
+
+
+def test_a_tax_day_counts_the_wealth_tax_as_tax(show):
+    settings = {"tax": {"model": "none", "period": 5}, "wealth_tax": {"rate": 0.1, "period": 5}}
+    batch = make_batch(GTB, seed=0, starting_coin=50, auction=None, max_cycles=5, ledger=True, **settings)
+    page = show(record(batch, lambda observations: {}, observations=False))
+    page.keyboard.press("End")
+    assert cells(page, ".tax-day")[0][2:] == ["5.0", "5.0", "0.0"]

@@ -72,9 +72,11 @@ def test_names_stay_text(folder, visit):
 
 def test_csv_and_json_hold_the_same_figures(results, folder):
     stored = json.loads((folder / "report_data" / "figures.json").read_text())
-    assert {path.stem for path in (folder / "report_data").glob("*.csv")} == set(stored["tables"])
+    assert {path.stem for path in (folder / "report_data").glob("*.csv")} == {
+        name for name, rows in stored["tables"].items() if rows
+    }
     for name, rows in stored["tables"].items():
-        for row, line in zip(rows, table(folder, name), strict=True):
+        for row, line in zip(rows, table(folder, name) if rows else [], strict=True):
             numbers = {key: value for key, value in row.items() if isinstance(value, float)}
             assert {key: float(line[key]) for key in numbers} == numbers
     houses = [seed["regimes"]["flat"]["outcome"]["by_rank"]["houses"][3] for seed in results["seeds"]]

@@ -53,8 +53,19 @@ OTHERS = {
     "saez.elasticity": [3],
     "saez.memory": [12],
     "saez.first_pairs": [[[5, 0.2]] * 10],
-    "welfare.function": ["equality_times_productivity", "inverse_income_coin", "inverse_income_utility"],
+    "welfare.function": [
+        "equality_times_productivity",
+        "inverse_income_coin",
+        "inverse_income_utility",
+        "utilitarian",
+        "rawlsian",
+    ],
     "labor_exponent": [3],
+    "population": [{"wages": list(range(1, 13))}],
+    "utility.elasticity": [0.5],
+    "utility.tastes": [(1, 2)],
+    "welfare.pareto_weights": [(2, 1)],
+    "utility.linear_below": [30],
     "fee": [0.2],
     "quota": [1, None],
     "admission": [2],
@@ -78,6 +89,11 @@ CASES = [
     (GTB, {"layout": MAP | {"kind": "split"}}, "layout"),
     (GTB, {"regrowth": {"goods": {good: {"halfwidth": 1} for good in ("Stone", "Wood")}}}, "regrowth"),
     (GTB, SAEZ, "tax"),
+    (
+        GTB,
+        {"tax": {"model": "saez", "saez": {"memory": 10, "elasticity": 1, "formula": "standard"}}},
+        "tax.saez",
+    ),
     (GTB, {"tax": "none"}, "planner_multi_action"),
     (ONE_STEP, {"tax": None}, "planner_multi_action"),
     ("commons_v0", {"layout": MAP | {"kind": "split"}}, "layout"),
@@ -90,7 +106,12 @@ CASES = [
 ]
 CHOICES = ("tax.model", "tax.rates", "tax.cutoffs", "welfare.function")
 IN_CASES = ("saez", "auto")  # choices that need another setting beside them
-CONFLICTS = ("period must be 2", "need the us_federal spacing", "one rate for each cutoff")
+CONFLICTS = (
+    "period must be 2",
+    "need the us_federal spacing",
+    "one rate for each cutoff",
+    "needs an elasticity",
+)
 
 
 class Gift(Component):
@@ -140,6 +161,7 @@ def episodes(settings):
                 for part in (*observations[role].values(), rewards[role]):
                     seen.update(part.tobytes())
         seen.update(np.array(list(batch.metrics().values())).tobytes())
+    seen.update(str(batch.accounts).encode())
     shown = [(RolePacker(batch, role).observation_space(), batch.action_names(role)) for role in batch.roles]
     if batch._engine.world.economy.map_shape:
         shown.append(batch._engine.world.grid.sources.shape)  # the room for the editor's sources

@@ -267,7 +267,8 @@ def test_a_flat_tax_moves_final_coin_and_income_by_the_powers_that_the_results_g
         batch.step({})
         batch.step({"worker": np.column_stack([hours, hours])})
         agents = batch.agent_metrics()
-        assert 10 < (best := agents["utility"][:, 0].argmax()) < 100
+        best = agents["utility"][:, 0].argmax()
+        assert 10 < best < 100
         coin.append(agents["wealth"][best, 0])
     powers = [np.polyfit(np.log(1 - rates), np.log(each), 1)[0] for each in (coin, coin / (1 - rates))]
     assert powers == pytest.approx([1 / eta, 1 / eta - 1], abs=0.05)

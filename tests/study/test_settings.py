@@ -25,12 +25,17 @@ def test_a_stored_study_resolves_to_itself():
 def test_regimes_keep_the_rest_of_the_studys_tax():
     study = resolve_study(MINE)
     choices = {"flat": {"rate": 0.2}, "saez_tuned": {"elasticity": 3}, "planner": {"rates": [0.1] * 7}}
+    choices["saez_standard"] = {"elasticity": 1}
     envs = {name: regimes.env_of(study, name, choices.get(name, {})) for name in regimes.names(study)}
     assert {env["tax"]["period"] for env in envs.values()} == {50}
     assert [env["tax"]["model"] for env in envs.values()] == [
-        *("none", "us_federal", "saez", "saez", "fixed", "fixed", "planner", "none", "fixed")
+        *("none", "us_federal", "saez", "saez", "saez", "fixed", "fixed", "planner", "none", "fixed")
     ]
     assert [envs[name]["tax"]["saez"]["elasticity"] for name in ("saez", "saez_tuned")] == [None, 3]
+    assert [envs[name]["tax"]["saez"]["formula"] for name in ("saez", "saez_standard")] == [
+        "foundation",
+        "standard",
+    ]
     assert envs["flat"]["tax"]["rates"] == [0.2] * 7
     assert envs["1.5% <wealth>"]["wealth_tax"]["rate"] == 0.015
 
@@ -46,9 +51,9 @@ def test_each_job_follows_those_it_needs_and_has_a_plain_name():
 @pytest.mark.parametrize(
     ("scenario", "planner", "count"),
     [
-        ("gather_trade_build_v0", "evolution", 7),
-        ("one_step_economy_v0", "evolution", 7),
-        ("migration_v0", "ppo", 6),
+        ("gather_trade_build_v0", "evolution", 8),
+        ("one_step_economy_v0", "evolution", 8),
+        ("migration_v0", "ppo", 7),
         ("commons_v0", "ppo", 2),
     ],
 )

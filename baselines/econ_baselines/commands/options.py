@@ -45,7 +45,9 @@ Scenario = Annotated[str | None, Option(metavar="NAME", help="Where a module:fac
 Json = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 PanelFile = Annotated[
     Path | None,
-    Option("--panel", metavar="FILE", help="Also write a row for each world, period and agent: .csv or .parquet."),
+    Option(
+        "--panel", metavar="FILE", help="Also write a row for each world, period and agent: .csv or .parquet."
+    ),
 ]
 Checkpoint = Annotated[str, Option(metavar="best|last", help="Which of the run's checkpoints to use.")]
 Endpoint = Annotated[

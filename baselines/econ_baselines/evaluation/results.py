@@ -82,7 +82,10 @@ def _play(policy: Any, batch: Batch, random_roles: Collection[str], panel_file: 
         return {role: drawn[role] for role in random_roles} | others.act(observations)
 
     earned, agents = dict.fromkeys(batch.roles, 0.0), dict.fromkeys(batch.roles, 0)
-    running, steps = np.ones(batch.n_worlds, bool), episode(batch, SimpleNamespace(act=act, reset=others.reset))
+    running, steps = (
+        np.ones(batch.n_worlds, bool),
+        episode(batch, SimpleNamespace(act=act, reset=others.reset)),
+    )
     next(steps)
     panel = Panel(batch) if panel_file else None
     for rewards in steps:

@@ -60,6 +60,15 @@ def net_transfers(figures: Figures, name: str) -> dict[int, float]:
     return {rank: row["mean"] - tax[rank]["mean"] for rank, row in back.items() if rank in tax}
 
 
+def _accounts(figures: Figures, name: str) -> dict[str, dict[int, Row]]:
+    """Its taxes and transfers: account -> skill rank -> row."""
+    found: dict[str, dict[int, Row]] = {}
+    for row in figures.rows("accounts", regime=name):
+        if row["kind"] in ("tax", "transfer"):
+            found.setdefault(row["account"], {})[row["skill_rank"]] = row
+    return found
+
+
 def specialist(figures: Figures, name: str, activity: str) -> tuple[int, float] | None:
     """The rank that does most of an activity, and its share, which is known if ranks are equally large."""
     done = {rank: row["mean"] for rank, row in figures.by_rank("by_skill", name, activity).items()}

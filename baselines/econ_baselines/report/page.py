@@ -8,7 +8,7 @@ from econ_baselines.report import findings
 from econ_baselines.report.charts import draw_charts
 from econ_baselines.report.figures import Figures
 from econ_baselines.report.tables import UNTAXED
-from econ_baselines.study import estimates, summary, wording
+from econ_baselines.study import _budget, estimates, summary, wording
 
 
 def page(figures: Figures) -> str:
@@ -22,6 +22,7 @@ def page(figures: Figures) -> str:
     templates.filters |= {function.__name__: function for function in (*formats, estimates.sign)}
     templates.filters |= {
         "share_with_margin": wording._share_with_margin,
+        "balance": wording._balance,
         "spread_share": wording._spread_share,
     }
     templates.globals |= {
@@ -35,7 +36,8 @@ def page(figures: Figures) -> str:
         "charts": draw_charts(figures),
         "several_seeds": len(figures.summary["seeds"]) > 1,
         "UNTAXED": UNTAXED,
-        "MEASURES": summary.MEASURES,
+        "MEASURES": figures.summary["measures"],
+        "REVENUE_TOLERANCE": _budget.TOLERANCE,
         "MEAN_GAIN_LIMIT": summary.MEAN_GAIN_LIMIT,
         "RANK_GAIN_LIMIT": summary.RANK_GAIN_LIMIT,
         "VERDICTS": wording.VERDICTS,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from econ_baselines.study import _SEARCHES
+from econ_baselines.study import _SEARCHES, _budget
 from econ_baselines.study.estimates import estimates
-from econ_baselines.study.summary import MEASURES, Record, has_elasticities, outcomes, runs
+from econ_baselines.study.summary import Record, _measures, has_elasticities, outcomes, runs
 
 Row = dict[str, Any]
 UNTAXED = "free_market"
@@ -18,6 +18,8 @@ def tidy_tables(results: Record, summary: Record) -> dict[str, list[Row]]:
         "differences": _differences(summary),
         "best_response": _best_response(summary),
         "convergence": _convergence(summary),
+        "budgets": _budgets(summary),
+        "accounts": _accounts(results),
         "learning_curves": _learning_curves(results),
         "tax_schedules": _tax_schedules(summary),
         "searches": _searches(results),
@@ -36,7 +38,8 @@ def _wide(name: str, value: Mapping[str, Any]) -> Row:
 def _outcomes(summary: Record) -> Iterator[Row]:
     for name, regime in summary["regimes"].items():
         row = {"regime": name} | {key: regime[key] for key in ("title", "rank", "adapted")}
-        for key in MEASURES:
+        row |= {"n_seeds": regime["n_seeds"], "balanced": regime["budget"]["balanced"]}
+        for key in summary["measures"]:
             row |= _wide(key, regime[key])
         row |= {f"gain_{key}": regime["best_response"][key] for key in ("mean_share", "largest_share")}
         row |= _wide("exploitability", regime["exploitability"])
@@ -46,7 +49,11 @@ def _outcomes(summary: Record) -> Iterator[Row]:
 def _seeds(results: Record) -> Iterator[Row]:
     for name in results["regimes"]:
         for seed, run in zip(results["seeds"], runs(results, name), strict=True):
-            row = {"regime": name, "seed": seed["seed"]} | {key: run["outcome"].get(key) for key in MEASURES}
+            if name not in seed["regimes"]:
+                continue
+            row = {"regime": name, "seed": seed["seed"]} | {
+                k: run["outcome"].get(k) for k in _measures(results)
+            }
             yield row | {
                 "price": run["outcome"].get("price"),
                 "exploitability": (run["best_response"] or {}).get("exploitability"),
@@ -80,6 +87,24 @@ def _convergence(summary: Record) -> Iterator[Row]:
             yield row | {f"{key}_spread": spread for key, spread in regime["spread"].items()}
 
 
+def _budgets(summary: Record) -> Iterator[Row]:
+    for name, regime in summary["regimes"].items():
+        for line, value in regime["budget"].items():
+            if isinstance(value, Mapping) and value["n"]:
+                yield {"regime": name, "line": line, **value}
+
+
+def _accounts(results: Record) -> Iterator[Row]:
+    """Those of the ledger through which any coin went, for one agent of each skill rank."""
+    for name in results["regimes"]:
+        seeds = list(filter(None, outcomes(results, name, "accounts")))
+        for kind, accounts in seeds[0].items() if seeds else ():
+            for account in accounts:
+                ranks = estimates(seed[kind][account] for seed in seeds)
+                for rank, value in enumerate(ranks, start=1) if any(each["mean"] for each in ranks) else ():
+                    yield {"regime": name, "skill_rank": rank, "account": account, "kind": kind, **value}
+
+
 def _learning_curves(results: Record) -> Iterator[Row]:
     """A regime's steps count on from those of its base."""
     for seed in results["seeds"]:
@@ -111,7 +136,11 @@ def _searches(results: Record) -> Iterator[Row]:
         chosen = results["regimes"].get(name, {}).get("choice", {}).get(setting)
         for trial in sorted(results["tuning"].get(search) or (), key=lambda trial: trial[setting]):
             row = {"regime": name, "setting": setting, "value": trial[setting]}
-            yield row | {"chosen": trial[setting] == chosen} | {k: trial["outcome"].get(k) for k in MEASURES}
+            yield (
+                row
+                | {"chosen": trial[setting] == chosen}
+                | {k: trial["outcome"].get(k) for k in _measures(results)}
+            )
 
 
 def _elasticities(summary: Record) -> Iterator[Row]:
@@ -139,24 +168,27 @@ def _by_skill(results: Record) -> Iterator[Row]:
         seed["regimes"].get(UNTAXED, {}).get("outcome", {}).get("by_rank", {}) for seed in results["seeds"]
     ]
     for name in results["regimes"]:
-        seeds = list(map(_with_shifting, outcomes(results, name, "by_rank"), untaxed))
+        seeds = list(map(_by_rank, (run["outcome"] for run in runs(results, name)), untaxed))
         for key in dict.fromkeys(key for seed in seeds for key in seed):
             for rank, value in enumerate(estimates(seed.get(key) for seed in seeds), start=1):
                 if value["n"]:
                     yield {"regime": name, "skill_rank": rank, "measure": key, **value}
 
 
-def _with_shifting(own: Record, untaxed: Record) -> Row:
-    """Adds the two signs of income shifted between periods. Both arguments come from the same seed."""
+def _by_rank(outcome: Record, untaxed: Record) -> Row:
+    """With the two signs of income shifted between periods. Both arguments come from the same seed."""
 
     def less(first: list[float | None] | None, second: list[float | None] | None) -> list[float | None]:
         pairs = zip(first or (), second or (), strict=False)
         return [None if a is None or b is None else a - b for a, b in pairs]
 
-    key = "income_autocorrelation"
+    own, key = outcome.get("by_rank", {}), "income_autocorrelation"
+    booked = outcome.get("accounts", {}).get("tax", {}).get("income_tax")
+    income_tax = less([0.0] * len(booked), booked) if booked else own.get("tax")
     return {
         **own,
-        "tax_saved": less(own.get("tax_if_smooth"), own.get("tax")),
+        **_budget.totals(outcome),
+        "tax_saved": less(own.get("tax_if_smooth"), income_tax),
         "autocorrelation_less_untaxed": less(own.get(key), untaxed.get(key)),
     }
 

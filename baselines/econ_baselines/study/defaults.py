@@ -5,13 +5,14 @@ from typing import Any
 
 from econ_baselines.ppo.recipe import LongHorizon
 from econ_baselines.recipes.resolve import resolve
-from econ_envs import Scenario, make_batch, scenario_settings
+from econ_envs import Batch, Scenario, make_batch, scenario_settings
 from econ_envs.components import TaxSettings
 from econ_envs.core.economy import PLANNER
+from econ_envs.core.policy import episode
 from econ_envs.economics.brackets import US_FEDERAL_RATES
 
 SCENARIO = "gather_trade_build_v0"
-OF_INCOME_TAX = ("us_federal", "saez", "saez_tuned", "flat")
+OF_INCOME_TAX = ("us_federal", "saez", "saez_tuned", "saez_standard", "flat")
 
 # As shares of the steps that `econ train ppo` takes in the scenario.
 _SHARES = {"base_steps": 1, "regime_steps": 1, "check_steps": 0.25, "frontier_steps": 1, "search_steps": 2}
@@ -44,8 +45,9 @@ def for_scenario(scenario: str, env: Mapping[str, Any], quick: bool) -> dict[str
     ppo = resolve({"learner": "ppo", "scenario": scenario}).model_dump()
     tax = income_tax(scenario_settings(scenario, **env))
     evolves = tax and not _has_planner(scenario, {**env, **untaxed(env)})
+    plans = ["planner"] * bool(tax or _has_planner(scenario, env))
     usual: dict[str, Any] = {name: round(share * ppo["total_steps"]) for name, share in _SHARES.items()} | {
-        "built_in": ("free_market", *_possible(tax), "planner", *["planner_network"] * bool(evolves)),
+        "built_in": ("free_market", *_possible(tax), *plans, *["planner_network"] * bool(evolves)),
         "planner": "evolution" if evolves else "ppo",
         "n_tuning_seeds": 3,
         "n_spread_seeds": int("labor_weight" in make_batch(scenario, **env).parameters),
@@ -90,8 +92,8 @@ def require_possible(scenario: str, env: Mapping[str, Any], built_in: Sequence[s
             f"each regime sets its own rates, so tax cannot be {tax.model!r}: "
             "add it as a regime, as in regimes.mine.tax=..."
         )
-    if not tax and not _has_planner(scenario, env):
-        raise ValueError(f"a study needs a planner, and {scenario} has none with these settings")
+    if "planner" in built_in and not tax and not _has_planner(scenario, env):
+        raise ValueError(f"built_in needs a planner, and {scenario} has none with these settings")
     for name in built_in:
         if name in OF_INCOME_TAX and name not in _possible(tax):
             raise ValueError(
@@ -103,12 +105,20 @@ def require_possible(scenario: str, env: Mapping[str, Any], built_in: Sequence[s
         )
 
 
+def _trial_episode(scenario: str, env: Mapping[str, Any]) -> Batch:
+    """A batch after an episode of random play, which shows what the scenario spends and measures."""
+    batch = make_batch(scenario, 3, seed=0, **{**env, "ledger": True})
+    for _ in episode(batch, None):
+        pass
+    return batch
+
+
 def _possible(tax: TaxSettings | None) -> list[str]:
     if tax is None:
         return []
     brackets = len(tax.bracket_cutoffs())
     is_us = brackets == len(US_FEDERAL_RATES) and (tax.cutoffs is not None or tax.spacing == "us_federal")
-    return [*["us_federal"] * is_us, *["saez", "saez_tuned"] * (brackets > 1), "flat"]
+    return [*["us_federal"] * is_us, *["saez", "saez_tuned", "saez_standard"] * (brackets > 1), "flat"]
 
 
 def _has_planner(scenario: str, env: Mapping[str, Any]) -> bool:

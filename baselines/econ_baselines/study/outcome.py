@@ -1,12 +1,15 @@
 """What an economy looks like under a trained policy, over episodes that it never trained on."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from econ_baselines.ppo.policy import PPOPolicy
+from econ_baselines.study._budget import totals
+from econ_baselines.study._own import measure
 from econ_baselines.study.defaults import income_tax
 from econ_baselines.study.ranks import count_ranks, mean, mean_by_rank, skill_ranks
 from econ_envs import Batch
@@ -33,12 +36,11 @@ _TAX_DAY = {
 }
 
 
-def outcome(policy: PPOPolicy) -> dict[str, Any]:
+def outcome(policy: PPOPolicy, own_metrics: Mapping[str, str] | None = None) -> dict[str, Any]:
     """Means over the recipe's evaluation worlds. Figures by rank are of those present at the end."""
-    batch = policy.make_batch(policy.recipe.evaluation_worlds, policy.recipe.evaluation_seed)
-    policy.seed(policy.recipe.evaluation_seed)
+    batch, steps = _evaluation_episode(policy)
     tax, days = income_tax(batch.settings), []
-    for step, _ in enumerate(episode(batch, policy)):
+    for step, _ in enumerate(steps):
         if not step:
             count = count_ranks(batch)
         elif tax and step % tax.period == 0:
@@ -49,18 +51,47 @@ def outcome(policy: PPOPolicy) -> dict[str, Any]:
     figures = {name: metrics.get(metric, missing) for name, metric in _METRICS.items()}
     figures["product"] = figures["productivity"] * figures["equality"]
     figures["price"] = _mean_price(metrics, missing)
+    figures |= measure(batch, own_metrics or {})
     each = {name: agents[name] for name in _AGENT_METRICS if name in agents}
-    each |= _money(batch, agents, state) | _gathered(batch, agents, state)
+    each |= _gathered(batch, agents, state)
     ranks, rates, by_period = skill_ranks(batch, count), [], []
+    by_rank = partial(mean_by_rank, ranks=ranks, count=count, weights=agents.get("weight"))
+    books = _books(batch, by_rank, agents.get("weight", 1))
     if tax and days:
         incomes, schedules = _periods(days, state["agents.serial"])
         each |= _shifting(incomes, schedules, tax)
         rates = [mean(bracket) for bracket in np.moveaxis(schedules, 2, 0)]
-        by_period = np.transpose([mean_by_rank(period, ranks, count) for period in incomes]).tolist()
+        by_period = np.transpose([by_rank(period) for period in incomes]).tolist()
     return {name: mean(values) for name, values in figures.items()} | {
         "tax_rates": rates,
-        "by_rank": {name: mean_by_rank(values, ranks, count) for name, values in each.items()},
+        "by_rank": {name: by_rank(values) for name, values in each.items()} | totals(books),
         "period_income": by_period,
+        **books,
+    }
+
+
+def _evaluation_episode(policy: PPOPolicy) -> tuple[Batch, Iterator[Any]]:
+    batch = policy.make_batch(policy.recipe.evaluation_worlds, policy.recipe.evaluation_seed, ledger=True)
+    policy.seed(policy.recipe.evaluation_seed)
+    return batch, episode(batch, policy)
+
+
+def _books(batch: Batch, by_rank: Any, weights: Any) -> dict[str, Any]:
+    """The ledger by skill rank and the budget, each as kind -> account -> figures."""
+
+    def by_kind(accounts: Mapping[str, np.ndarray], kinds: tuple[str, ...], summary: Any) -> dict[str, Any]:
+        return {
+            kind: {name: summary(flows) for name, flows in accounts.items() if batch.accounts[name] == kind}
+            for kind in kinds
+        }
+
+    incomes = by_kind(batch.ledger(), ("income",), lambda flows: mean((weights * flows).sum(axis=1)))
+    return {
+        "accounts": by_kind(
+            batch.ledger(since_arrival=True), ("income", "tax", "transfer", "other"), by_rank
+        ),
+        "budget": by_kind(batch.budget(), ("tax", "transfer", "investment", "spending"), mean),
+        "total_income": sum(incomes["income"].values()),
     }
 
 
@@ -72,13 +103,6 @@ def _mean_price(metrics: Mapping[str, np.ndarray], missing: np.ndarray) -> np.nd
     )
     units = sum(sales.values())
     return coin / np.where(units, units, missing)
-
-
-def _money(batch: Batch, agents: Mapping[str, Any], state: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    """Income is what is left of the gain in wealth without the income tax and net transfers."""
-    tax, transfers = agents.get("tax_paid", np.zeros_like(agents["wealth"])), state["agents.transfers"]
-    gain = agents["wealth"] - batch.settings.economy().starting_coin
-    return {"income": gain + tax - transfers, "tax": tax, "transfers": transfers}
 
 
 def _gathered(batch: Batch, agents: Mapping[str, Any], state: Mapping[str, Any]) -> dict[str, np.ndarray]:

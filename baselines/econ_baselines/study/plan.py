@@ -10,12 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-from scipy.stats import linregress
-
 from econ_baselines.study import _SEARCHES, regimes, work
 from econ_baselines.study.estimates import mean
 from econ_baselines.study.jobs import Job
+from econ_baselines.study.regimes import measured_elasticity  # noqa: F401 (it was released here)
 from econ_baselines.study.settings import Study
 from econ_envs import make_batch
 from econ_envs.compiler.rule import digest
@@ -39,34 +37,38 @@ def jobs(study: Study) -> list[Job]:
 
 
 def collect(study: Study, figures: Figures) -> dict[str, Any]:
+    """Of the jobs that have figures: a seed or a regime with no finished job is left out."""
     batch = make_batch(study.scenario, **study.env)
     batch.reset()
     n_workers = int(batch.agent_metrics()["active"].sum())
+    seeds = [_of_seed(study, seed, figures) for seed in study.seeds if f"seed-{seed}/base" in figures]
+    names = [name for name in regimes.names(study) if any(name in seed["regimes"] for seed in seeds)]
     return {
         "study": study.model_dump(mode="json"),
         "cutoffs": regimes.cutoffs(study),
         "n_workers": n_workers,
         "objective": regimes.objective(study),
-        "regimes": {name: _describe(study, name, figures) for name in regimes.names(study)},
-        "seeds": [_of_seed(study, seed, figures) for seed in study.seeds],
+        "required_revenue": regimes._required_revenue(study),
+        "regimes": {name: _describe(study, name, figures) for name in names},
+        "seeds": [seed for seed in seeds if seed["regimes"]],
         "tuning": _tuning(study, figures, n_workers),
         "seconds": sum(job["seconds"] for job in figures.values()),
     }
 
 
-def measured_elasticity(rates: Sequence[float], incomes: Sequence[float], kept: float) -> dict[str, float]:
-    """The slope of log income on log(1 - rate). `kept` is the share of one's own tax that comes back."""
-    tried = np.array([pair for pair in zip(rates, incomes, strict=True) if pair[1] > 0]).reshape(-1, 2)
-    if len(set(tried[:, 0])) < 2:
-        return {}
-    rate, log_income = tried[:, 0], np.log(tried[:, 1])
-    fit = linregress(np.log(1 - rate), log_income)
-    adjusted = linregress(np.log(1 - rate * (1 - kept)), log_income).slope if kept < 1 else np.nan
-    return {
-        "measured": fit.slope,
-        "error": fit.stderr if len(tried) > 2 else np.nan,
-        "rebate_adjusted": adjusted,
-    }
+def _evaluations(study: Study, figures: Figures) -> list[Job]:
+    """For the regimes that finished before there was a ledger, or before one of the study's metrics."""
+    wanted = {"budget", *(f"metric_{name}" for name in study.metrics)}
+    trained = (_job(seed, name) for seed in study.seeds for name in regimes.names(study))
+    return [
+        Job(_evaluation(study, job), partial(work._evaluate, study), (job,))
+        for job in trained
+        if wanted - figures.get(job, {}).get("outcome", dict.fromkeys(wanted)).keys()
+    ]
+
+
+def _evaluation(study: Study, job: str) -> str:
+    return f"{job}.outcome-{digest(sorted(study.metrics.items()))[:12]}"
 
 
 def _tuning_jobs(study: Study) -> Iterator[Job]:
@@ -127,6 +129,8 @@ def _candidates(study: Study, name: str) -> Sequence[float]:
 def _trials(study: Study, name: str) -> list[str]:
     """The jobs among whose choices a regime takes the best."""
     folders = _tuning_folders(study).values()
+    if name == "saez_standard" and name in study.built_in:
+        return _trials(study, "flat")
     tried = [
         f"{folder}/{_SEARCHES[name][0]}-{value}" for value in _candidates(study, name) for folder in folders
     ]
@@ -145,30 +149,34 @@ def _describe(study: Study, name: str, figures: Figures) -> dict[str, Any]:
     used = set(_trials(study, name))
     while more := {need for job in used for need in needs[job]} - used:
         used |= more
+    trained = (_job(seed, name) for seed in study.seeds)
     return {
         "title": regimes.TITLES.get(name, name),
-        "tuning_steps": sum(figures[job]["steps"] for job in used),
-        "choice": figures[_job(study.seeds[0], name)]["choice"],
+        "tuning_steps": sum(figures[job]["steps"] for job in used if job in figures),
+        "choice": next(figures[job]["choice"] for job in trained if job in figures),
     }
 
 
 def _of_seed(study: Study, seed: int, figures: Figures) -> dict[str, Any]:
     def of_regime(job: str) -> dict[str, Any]:
         own = _only(figures[job], "steps", "curve", "outcome")
+        own["outcome"] = figures.get(_evaluation(study, job), {}).get("outcome", {}) | own["outcome"]
         if study.exploitability_limit:
             return own | _only(figures[job], "best_response", "checks", "drift")
-        return own | {"best_response": {k: v for k, v in figures[f"{job}.check"].items() if k != "seconds"}}
+        check = figures.get(f"{job}.check", {})
+        return own | {"best_response": {key: value for key, value in check.items() if key != "seconds"}}
 
     def of_start(start: str) -> dict[str, Any]:
         ends = {name: _only(figures[_job(seed, name, start)], "curve", "outcome") for name in names}
         return {"outcome": figures[f"seed-{seed}/{start}/base"]["outcome"], "regimes": ends}
 
     names = regimes.names(study)
+    has_starts = all(_job(seed, name, start) in figures for name in names for start in _STARTS)
     return {
         "seed": seed,
         "base": _only(figures[f"seed-{seed}/base"], "steps", "curve"),
-        "regimes": {name: of_regime(_job(seed, name)) for name in names},
-        "starts": {start: of_start(start) for start in _STARTS if seed in _spread_seeds(study)},
+        "regimes": {name: of_regime(job) for name in names if (job := _job(seed, name)) in figures},
+        "starts": {start: of_start(start) for start in _STARTS if has_starts},
     }
 
 
@@ -177,15 +185,16 @@ def _tuning(study: Study, figures: Figures, n_workers: int) -> dict[str, Any]:
     tuning, folders = dict[str, Any](), _tuning_folders(study).values()
     for name, (search, _) in _SEARCHES.items():
         for value in _candidates(study, name):
-            trials = [figures[f"{folder}/{search}-{value}"] for folder in folders]
+            if not figures.keys() >= set(tried := [f"{folder}/{search}-{value}" for folder in folders]):
+                continue
+            trials = [figures[job] for job in tried]
             outcome = _mean_of([trial["outcome"] for trial in trials])
             tuning.setdefault(search, []).append(trials[0]["choice"] | {"outcome": outcome})
     if "flat" in tuning:
-        trials = [figures[job] for job in _trials(study, "flat")]
-        incomes = [sum(filter(None, trial["outcome"]["by_rank"]["income"])) for trial in trials]
+        trials = [figures[job] for job in _trials(study, "flat") if job in figures]
         kept = 1 / n_workers if study.env["tax"]["rebate"] else 0
-        tuning["elasticity"] = measured_elasticity([t["choice"]["rate"] for t in trials], incomes, kept)
-    if evolved := [figures[job] for job in _evolutions(study)]:
+        tuning["elasticity"] = regimes._elasticity_of(trials, kept)
+    if evolved := [figures[job] for job in _evolutions(study) if job in figures]:
         rates = [each["choice"]["rates"] for each in evolved]
         tuning["planner"] = {"curve": evolved[0]["curve"], "rates": _mean_of(rates), "by_seed": rates}
     if "tuning/frontier" in figures:
@@ -196,7 +205,7 @@ def _tuning(study: Study, figures: Figures, n_workers: int) -> dict[str, Any]:
 def _mean_of(values: Sequence[Any]) -> Any:
     """Of figures, or of mappings or lists that hold them."""
     if isinstance(first := values[0], Mapping):
-        return {key: _mean_of([value[key] for value in values]) for key in first}
+        return {key: _mean_of([value[key] for value in values if key in value]) for key in first}
     return list(map(_mean_of, zip(*values, strict=False))) if isinstance(first, list) else mean(values)
 
 

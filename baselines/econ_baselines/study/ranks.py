@@ -17,12 +17,23 @@ def skill_ranks(batch: Batch, count: int) -> np.ndarray:
     """Each slot's rank, from 0 for the least skilled, or `ABSENT`. Ties go by slot."""
     agents = batch.agent_metrics()
     present = agents["active"]
-    places = np.where(present, agents["skill"], np.inf).argsort(axis=1, kind="stable").argsort(axis=1)
-    return np.where(present, places * count // np.maximum(1, present.sum(axis=1, keepdims=True)), ABSENT)
+    order = np.where(present, agents["skill"], np.inf).argsort(axis=1, kind="stable")
+    people = np.take_along_axis(present * agents.get("weight", 1), order, axis=1)
+    below = np.take_along_axis(people.cumsum(axis=1) - people, order.argsort(axis=1), axis=1)
+    if present.shape[1] == count and present.all():  # A few types of people are a rank each.
+        return order.argsort(axis=1)
+    return np.where(
+        present, below * count // np.maximum(1e-300, people.sum(axis=1, keepdims=True)), ABSENT
+    ).astype(int)
 
 
-def mean_by_rank(values: np.ndarray, ranks: np.ndarray, count: int) -> list[float]:
-    return [mean(values[ranks == rank]) for rank in range(count)]
+def mean_by_rank(
+    values: np.ndarray, ranks: np.ndarray, count: int, weights: np.ndarray | None = None
+) -> list[float]:
+    if weights is None:
+        return [mean(values[ranks == rank]) for rank in range(count)]
+    known = [(ranks == rank) & np.isfinite(values) for rank in range(count)]
+    return [float(np.average(values[own], weights=weights[own])) if own.any() else np.nan for own in known]
 
 
 def mean(values: np.ndarray) -> float:

@@ -1,10 +1,15 @@
 """The regimes of a study, as settings of its scenario."""
 
+import math
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 from typing import Any
 
+import numpy as np
+from scipy.stats import linregress
+
 from econ_baselines.study import defaults
+from econ_baselines.study._budget import shortfall
+from econ_baselines.study.estimates import mean
 from econ_baselines.study.resolve import changed
 from econ_baselines.study.settings import Study
 from econ_envs import scenario_settings
@@ -17,6 +22,7 @@ TITLES = {
     "us_federal": "US federal",
     "saez": "Saez, own estimate",
     "saez_tuned": "Saez, tuned",
+    "saez_standard": "Saez, standard formula",
     "flat": "Best flat tax",
     "planner": "Learned planner",
     "planner_network": "Planner network",
@@ -38,8 +44,10 @@ def env_of(study: Study, name: str, choice: Choice) -> dict[str, Any]:
         return env | {"extra_components": [*env["extra_components"], *study.regimes[name].components]}
     if name == "free_market":
         return env
-    if name in ("saez", "saez_tuned"):
-        tax: Any = {"model": "saez", "saez": env["tax"]["saez"] | {"elasticity": choice.get("elasticity")}}
+    if name in ("saez", "saez_tuned", "saez_standard"):
+        formula = "standard" if name == "saez_standard" else "foundation"
+        saez = {"formula": formula, "elasticity": choice.get("elasticity")}
+        tax: Any = {"model": "saez", "saez": env["tax"]["saez"] | saez}
     elif name == "flat":
         tax = [choice["rate"]] * len(cutoffs(study) or ())
     else:
@@ -48,19 +56,54 @@ def env_of(study: Study, name: str, choice: Choice) -> dict[str, Any]:
 
 
 def best_choice(study: Study, trials: Sequence[Mapping[str, Any]]) -> Choice:
-    """Of the trials of a search, by their mean over its seeds. A lone one needs no score."""
+    """Of the trials of a search, by their mean over its seeds. The required revenue comes first."""
     choices = [trial["choice"] for trial in trials]
     if len(trials) == 1:
         return choices[0]
 
-    def score(choice: Choice) -> float:
-        return fmean(trial["outcome"][objective(study)] for trial in trials if trial["choice"] == choice)
+    required = _required_revenue(study) if "budget" in trials[0]["outcome"] else 0
+
+    def score(choice: Choice) -> tuple[float, float]:
+        own = [trial["outcome"] for trial in trials if trial["choice"] == choice]
+        found = mean(outcome[objective(study)] for outcome in own)
+        return -abs(shortfall(own, required) or 0), -math.inf if found is None else found
 
     return max(choices, key=score)
 
 
+def measured_elasticity(rates: Sequence[float], incomes: Sequence[float], kept: float) -> dict[str, float]:
+    """The slope of log income on log(1 - rate). `kept` is the share of one's own tax that comes back."""
+    tried = np.array([pair for pair in zip(rates, incomes, strict=True) if pair[1] > 0]).reshape(-1, 2)
+    if len(set(tried[:, 0])) < 2:
+        return {}
+    rate, log_income = tried[:, 0], np.log(tried[:, 1])
+    fit = linregress(np.log(1 - rate), log_income)
+    adjusted = linregress(np.log(1 - rate * (1 - kept)), log_income).slope if kept < 1 else np.nan
+    return {
+        "measured": fit.slope,
+        "error": fit.stderr if len(tried) > 2 else np.nan,
+        "rebate_adjusted": adjusted,
+    }
+
+
+def _elasticity_of(flat_trials: Sequence[Mapping[str, Any]], kept: float) -> dict[str, float]:
+    incomes = [sum(filter(None, trial["outcome"]["by_rank"]["income"])) for trial in flat_trials]
+    return measured_elasticity([trial["choice"]["rate"] for trial in flat_trials], incomes, kept)
+
+
+def _required_revenue(study: Study) -> float:
+    if study.required_revenue is not None:
+        return study.required_revenue
+    batch = defaults._trial_episode(study.scenario, study.env)
+    return 0 - sum(
+        float(flows.mean()) for name, flows in batch.budget().items() if batch.accounts[name] == "spending"
+    )
+
+
 def objective(study: Study) -> str:
-    """The figure of an outcome that rises and falls with the planner's utility."""
+    """The figure that regimes are ranked by. By default it rises and falls with the planner's utility."""
+    if study.objective:
+        return f"metric_{study.objective}" if study.objective in study.metrics else study.objective
     welfare = study.env.get("welfare")
     if not isinstance(welfare, Mapping) or welfare.get("mix") or "population_weight" in study.env:
         return "welfare"

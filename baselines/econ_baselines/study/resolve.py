@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from econ_baselines.recipes.hyperparameters import with_our_names
 from econ_baselines.recipes.resolve import Values, assigned, entries, import_module, merge, resolve
 from econ_baselines.study import defaults
+from econ_baselines.study._own import measure
 from econ_baselines.study.settings import STAGES, Regime, Study
 from econ_envs import Scenario, make_batch, scenario_settings
 from econ_envs.core.settings import Settings, keeping_unused, unknown
@@ -29,7 +32,7 @@ def resolve_study(*layers: Values, quick: bool = False) -> Study:
     scenario = str(next((x["scenario"] for x in reversed(layers) if "scenario" in x), defaults.SCENARIO))
     validate = partial(_validated, scenario)
     env_keys = type(validate({})).model_fields
-    sections = "env", "regimes", *STAGES
+    sections = "env", "regimes", "metrics", *STAGES
     given = [entry for layer in layers for entry in entries(layer, Study.model_fields, env_keys, sections)]
     merged: Any = merge(
         {"scenario": scenario, "env": {"observation": "compact"}, "regimes": {}}, given, validate
@@ -52,6 +55,13 @@ def resolve_study(*layers: Values, quick: bool = False) -> Study:
             f"n_spread_seeds needs a scenario with the parameter labor_weight, unlike {scenario}"
         )
     defaults.require_possible(study.scenario, study.env, study.built_in, study.planner)
+    if not study.regimes and usual["built_in"] == ("free_market",):
+        raise ValueError(
+            f"a study needs a planner or regimes of your own, and {scenario} has no planner here"
+        )
+    if study.metrics:
+        with np.errstate(all="ignore"):
+            measure(defaults._trial_episode(scenario, study.env), study.metrics)
     return study.model_copy(update=_completed_stages(study))
 
 

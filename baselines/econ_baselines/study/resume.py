@@ -17,7 +17,7 @@ from econ_baselines.study.resolve import resolve_study
 from econ_baselines.study.settings import STAGES, Study
 from econ_envs.core.settings import dropping_unused
 
-_ADVICE = "A study may only gain seeds and regimes; choose another --out"
+_ADVICE = "A study may only gain seeds, regimes and metrics; choose another --out"
 
 
 def resumed(folder: StudyFolder, manifest: Values, layers: Sequence[Values], quick: bool) -> Study:
@@ -48,7 +48,8 @@ def modules_of(study: Values) -> list[str]:
     """The user's modules that a study's settings name."""
     regimes = study.get("regimes")
     parts = [study, *(regimes.values() if isinstance(regimes, Mapping) else ())]
-    return [module for part in parts if isinstance(part, Mapping) for module in modules_named(part)]
+    named = [module for part in parts if isinstance(part, Mapping) for module in modules_named(part)]
+    return [*named, *modules_in(study.get("metrics"))]
 
 
 def _changes(before: Study, after: Study, has_run: Callable[[str], bool]) -> dict[str, list[Any]]:
@@ -59,6 +60,7 @@ def _changes(before: Study, after: Study, has_run: Callable[[str], bool]) -> dic
         values["regimes"] = {name: values["regimes"].get(name) for name in started}
     if set(before.seeds) <= set(after.seeds):
         new["seeds"] = old["seeds"]
+    new["metrics"] = {name: new["metrics"].get(name) for name in old["metrics"]}
     return differences(old, new)
 
 

@@ -17,7 +17,9 @@ from econ_baselines.recipes.resolve import import_module
 from econ_baselines.runs.folder import Folder
 from econ_baselines.runs.interrupts import stop_requests
 from econ_baselines.study import plan
+from econ_baselines.study._own import with_names
 from econ_baselines.study.folder import StudyFolder, read_results
+from econ_baselines.study.jobs import Job
 from econ_baselines.study.resolve import resolve_study
 from econ_baselines.study.resume import modules_of, resumed
 from econ_baselines.study.scheduler import Scheduler
@@ -56,7 +58,7 @@ def compare(
     imports = [imports] if isinstance(imports, str) else imports
     for module in imports:
         import_module(module)
-    layers = [_read(study), settings or {}]
+    layers = [with_names(_read(study)), with_names(settings or {})]
     folder = StudyFolder(Path(out).expanduser())
     if not folder.manifest() and resume and not (quick or any(layers)):
         raise ValueError(f"there is no study to resume in {folder.path}")
@@ -67,16 +69,20 @@ def compare(
         else:
             chosen = resolve_study(*layers, quick=quick)
         jobs = plan.jobs(chosen)
-        scheduler = Scheduler(jobs, folder, [*imports, *_modules(chosen)])
+        scheduler = Scheduler(jobs, folder, modules := [*imports, *_modules(chosen)])
         done, kind = len(scheduler.finished), "quick study" if quick else "study"
         log.info("The %s in %s has %d jobs, of which %d have finished", kind, folder.path, len(jobs), done)
         with _evaluators(processes, cluster) as evaluators:
             folder.save_manifest(chosen.model_dump(mode="json"), quick)
             scheduler.run(evaluators)
-        folder.save_results(
-            plan.collect(chosen, {job.name: folder.product(job.name).figures for job in jobs})
-        )
+            jobs += plan._evaluations(chosen, _figures(folder, jobs))
+            Scheduler(jobs, folder, modules).run(evaluators)
+        folder.save_results(plan.collect(chosen, _figures(folder, jobs)))
         return read_results(folder.path)
+
+
+def _figures(folder: StudyFolder, jobs: Sequence[Job]) -> plan.Figures:
+    return {job.name: folder.product(job.name).figures for job in jobs}
 
 
 def _read(study: Source | None) -> Mapping[str, Any]:

@@ -5,9 +5,13 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, field_validator, model_validator
 
 from econ_baselines.study import MAX_SEEDS
-from econ_envs.core.settings import Settings
+from econ_baselines.study.summary import MEASURES
+from econ_envs.core.settings import Settings, unknown
 
-BuiltIn = Literal["free_market", "us_federal", "saez", "saez_tuned", "flat", "planner", "planner_network"]
+BuiltIn = Literal[
+    "free_market", "us_federal", "saez", "saez_tuned", "saez_standard", "flat", "planner", "planner_network"
+]
+_ADDED = {"saez_standard", "planner_network"}  # since 018e5fd, whose users may have a regime of such a name
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Steps = Annotated[int, Field(ge=1, le=10**12)]
 
@@ -46,6 +50,12 @@ class Study(Settings):
     """Which of our regimes to compare. Those of an income tax need a scenario that has one."""
     regimes: dict[str, Regime] = Field(default_factory=dict, max_length=MAX_REGIMES)
     """Your own, by name."""
+    metrics: dict[str, str] = Field(default_factory=dict, max_length=MAX_REGIMES)
+    """Your own, by name: one of `Batch.metrics`, or `module:function` of a finished batch."""
+    objective: str | None = None
+    """What the searches raise and the regimes are ranked by. The default is the scenario's welfare."""
+    required_revenue: float | None = None
+    """What a ranked regime must raise in an episode. The default is what the scenario itself spends."""
     planner: Literal["evolution", "ppo"]
     """How the planner learns: a schedule by evolution strategies, or a policy beside each seed's workers."""
 
@@ -102,8 +112,15 @@ class Study(Settings):
         if self.exploitability_limit is None and self.max_stages > 1:
             raise ValueError(f"max_stages={self.max_stages} has no effect without an exploitability_limit")
         for name in self.regimes:
-            if name in {*get_args(BuiltIn)} - {"planner_network"} | {*self.built_in} or not name.strip():
+            if name in {*get_args(BuiltIn)} - _ADDED | {*self.built_in} or not name.strip():
                 raise ValueError(f"regimes: {name!r} is empty or the name of a built-in one")
+        for name in self.metrics:
+            if not name.isidentifier() or name in MEASURES:
+                raise ValueError(f"metrics: {name!r} is a built-in name, or is not a word such as top_share")
+        if self.objective not in (None, *(known := [*MEASURES, *self.metrics])):
+            raise ValueError(unknown("objective", self.objective, known))
+        if "saez_standard" in self.built_in and "flat" not in self.built_in:
+            raise ValueError("built_in has saez_standard, whose elasticity comes from flat: add that too")
         if not self.built_in and not self.regimes:
             raise ValueError("there is no regime to compare: built_in and regimes are both empty")
         return self

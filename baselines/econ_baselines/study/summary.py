@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import permutations, zip_longest
 from typing import Any
 
+from econ_baselines.study import _budget
 from econ_baselines.study.estimates import Estimate, difference, estimate, estimates, mean, sign
 
 FORMAT_VERSION = 1
@@ -30,8 +31,12 @@ def summarize(results: Record) -> dict[str, Any]:
     regimes, objective = {name: _regime(results, name) for name in results["regimes"]}, results["objective"]
     differences: dict[str, Any] = {name: {} for name in regimes}
     for a, b in permutations(regimes, 2):
-        differences[a][b] = {key: _difference(results, regimes, a, b, key) for key in MEASURES}
-    ranked = [name for name, one in regimes.items() if one["adapted"] and one[objective]["mean"] is not None]
+        differences[a][b] = {key: _difference(results, regimes, a, b, key) for key in _measures(results)}
+    ranked = [
+        name
+        for name, one in regimes.items()
+        if one["adapted"] and one["budget"]["balanced"] and one[objective]["mean"] is not None
+    ]
     for name in ranked:
         if _limit(results):
             ahead = [sign(differences[other][name][objective]) > 0 for other in ranked if other != name]
@@ -44,6 +49,9 @@ def summarize(results: Record) -> dict[str, Any]:
         "seeds": [seed["seed"] for seed in results["seeds"]],
         "n_workers": results["n_workers"],
         "objective": objective,
+        "measures": _measures(results),
+        "required_revenue": results.get("required_revenue"),
+        "unfinished": results.get("unfinished"),
         "exploitability_limit": _limit(results),
         "n_tuning_seeds": results["study"].get("n_tuning_seeds", 1),
         "starts": {
@@ -64,13 +72,21 @@ def has_elasticities(summary: Record) -> bool:
 
 
 def runs(results: Record, name: str) -> list[Record]:
-    """A regime's run under each seed."""
-    return [seed["regimes"][name] for seed in results["seeds"]]
+    """A regime's run under each seed. One that has not finished has no figures."""
+    unfinished: Record = {"steps": None, "curve": [], "outcome": {}, "best_response": None}
+    return [seed["regimes"].get(name, unfinished) for seed in results["seeds"]]
 
 
 def outcomes(results: Record, name: str, key: str) -> list[Any]:
     """One figure of a regime under each seed."""
     return [run["outcome"].get(key) for run in runs(results, name)]
+
+
+def _measures(results: Record) -> dict[str, str]:
+    """The title of each figure of an outcome, the user's own included."""
+    return MEASURES | {
+        f"metric_{name}": name.replace("_", " ") for name in results["study"].get("metrics", ())
+    }
 
 
 def _limit(results: Record) -> float | None:
@@ -98,7 +114,7 @@ def _convergence(results: Record, name: str) -> dict[str, Any]:
     }
     gaps = {
         key: [(a.get(key), b.get(key)) for a, b in zip(*ends.values(), strict=True)]
-        for key in MEASURES
+        for key in _measures(results)
         if ends
     }
     return {
@@ -110,7 +126,7 @@ def _convergence(results: Record, name: str) -> dict[str, Any]:
 
 def _regime(results: Record, name: str) -> dict[str, Any]:
     regime, own = results["regimes"][name], runs(results, name)
-    measures = {key: estimate(outcomes(results, name, key)) for key in MEASURES}
+    measures = {key: estimate(outcomes(results, name, key)) for key in _measures(results)}
     check = _best_response([run["best_response"] or {} for run in own], measures["mean_utility"]["mean"])
     shares = [(run["best_response"] or {}).get("exploitability") for run in own]
     adapted = check.pop("adapted")
@@ -126,6 +142,8 @@ def _regime(results: Record, name: str) -> dict[str, Any]:
         "choice": regime["choice"],
         "rank": None,
         "adapted": adapted,
+        "n_seeds": sum(name in seed["regimes"] for seed in results["seeds"]),
+        "budget": _budget.summarize(results, name, [run["outcome"] for run in own]),
         "exploitability": {**estimate(shares), "worst": max(filter(None, shares), default=mean(shares))},
         **_convergence(results, name),
         **measures,

@@ -8,17 +8,19 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from econ_baselines.study import wording
-from econ_baselines.study.summary import MEAN_GAIN_LIMIT, MEASURES, RANK_GAIN_LIMIT, has_elasticities
+from econ_baselines.study.summary import MEAN_GAIN_LIMIT, RANK_GAIN_LIMIT, has_elasticities
 from econ_baselines.study.wording import number, percent, printable, with_margin
 
 
 def show(summary: Mapping[str, Any]) -> None:
     console = Console(markup=False, emoji=False, highlight=False)  # Names are text.
-    seeds, objective = len(summary["seeds"]), MEASURES[summary["objective"]]
+    seeds, objective = len(summary["seeds"]), summary["measures"][summary["objective"]]
     basis = f"means of {seeds} seeds ± 95% intervals" if seeds > 1 else "one seed, so no intervals"
     console.print(f"{summary['scenario']}: {basis}; ranked by {objective}")
     console.print(_outcomes(summary))
     console.print(_comparison(summary))
+    if any(regime["budget"]["revenue"]["n"] for regime in summary["regimes"].values()):
+        console.print(_budgets(summary))
     for line in _conclusions(summary):
         console.print(line)
     elasticity = summary["elasticities"]
@@ -26,13 +28,14 @@ def show(summary: Mapping[str, Any]) -> None:
         console.print(
             f"Elasticity of income: {with_margin(elasticity['estimated'], 2)} by Saez's own estimate, "
             f"{number(elasticity['tuned'], 2)} tuned, "
-            f"{number(elasticity['measured'], 2)} measured by retraining."
+            f"{number(elasticity['measured'], 2)} measured by retraining. Saez's own estimate and "
+            "the tuned value go into Foundation's formula, and the measured one into the standard formula."
         )
 
 
 def _outcomes(summary: Mapping[str, Any]) -> Table:
     columns = {key: places for key, places in wording.columns(summary).items() if key != "mean_utility"}
-    table = _table(*(MEASURES[key].replace("-weighted", " weighted") for key in columns))
+    table = _table(*(summary["measures"][key].replace("-weighted", " weighted") for key in columns))
     for name in wording.standings(summary):
         regime = summary["regimes"][name]
         table.add_row(*_lead(regime), *(with_margin(regime[key], places) for key, places in columns.items()))
@@ -60,6 +63,25 @@ def _comparison(summary: Mapping[str, Any]) -> Table:
     return table
 
 
+def _budgets(summary: Mapping[str, Any]) -> Table:
+    keys = {
+        "taxes": "taxes",
+        "transfers": "transfers",
+        "investment": "spent in the economy",
+        "revenue": "revenue left",
+    }
+    table = _table(*keys.values(), "budget")
+    places = wording.decimals(
+        each["budget"][key]["mean"] for each in summary["regimes"].values() for key in keys
+    )
+    for name in wording.standings(summary):
+        regime, budget = summary["regimes"][name], summary["regimes"][name]["budget"]
+        table.add_row(
+            *_lead(regime), *(number(budget[key]["mean"], places) for key in keys), wording._balance(budget)
+        )
+    return table
+
+
 def _conclusions(summary: Mapping[str, Any]) -> Iterator[str]:
     regimes, limit = summary["regimes"], summary["exploitability_limit"]
     first = [printable(regime["title"]) for regime in regimes.values() if regime["rank"] == 1]
@@ -68,7 +90,10 @@ def _conclusions(summary: Mapping[str, Any]) -> Iterator[str]:
     elif len(first) > 1:
         yield f"This study cannot tell which of these does best: {'; '.join(first)}."
     if summary["n_tuning_seeds"] == 1 and any(regime["choice"] for regime in regimes.values()):
-        yield "The searches ran on one seed, so it cannot tell how the tuned regimes would rank with more care."
+        yield "The searches ran on one seed, so it cannot tell how better tuned regimes would rank."
+    if unequal := [printable(each["title"]) for each in regimes.values() if each["budget"]["shortfall"]]:
+        required = number(summary["required_revenue"])
+        yield f"Not ranked, as their revenue is not the required {required}: {'; '.join(unequal)}."
     if not limit:
         yield (
             "This study has the first release's weaker check. It ranks a regime if one worker gains at most "

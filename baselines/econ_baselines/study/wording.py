@@ -49,7 +49,10 @@ def printable(name: str) -> str:
 
 def columns(summary: Mapping[str, Any]) -> dict[str, int]:
     """The measures worth a column, with the decimals of each. Welfare counts only as the objective."""
-    means = {key: [regime[key]["mean"] for regime in summary["regimes"].values()] for key in MEASURES}
+    means = {
+        key: [regime[key]["mean"] for regime in summary["regimes"].values()]
+        for key in summary.get("measures", MEASURES)
+    }
     return {
         key: decimals(values)
         for key, values in means.items()
@@ -72,6 +75,12 @@ def _share_with_margin(value: Mapping[str, Any], signed: bool = False) -> str:
     """Such as "1.9 ± 0.4%"."""
     hundredths: Any = {key: value[key] and 100 * value[key] for key in ("mean", "high")}
     return with_margin(hundredths, 1, signed) + "%" * (value["mean"] is not None)
+
+
+def _balance(budget: Mapping[str, Any]) -> str:
+    if budget["balanced"] is not False:
+        return "balanced" if budget["balanced"] else "not recorded"
+    return f"{number(abs(budget['shortfall']))} {'short' if budget['shortfall'] > 0 else 'over'}"
 
 
 def _spread_share(regime: Mapping[str, Any]) -> float | None:

@@ -13,16 +13,18 @@ from econ_baselines.runs.checkpoint import Checkpoint
 from econ_baselines.study import defaults
 from econ_baselines.study.best_response import _exploitability, best_response
 from econ_baselines.study.jobs import Product
-from econ_baselines.study.outcome import outcome
-from econ_baselines.study.regimes import Choice, best_choice, env_of
+from econ_baselines.study.outcome import _evaluation_episode, outcome
+from econ_baselines.study.regimes import Choice, _elasticity_of, best_choice, env_of
 from econ_baselines.study.schedules import EvolvingSchedules, RandomSchedules, random_schedules
 from econ_baselines.study.settings import STAGES, Study
 from econ_baselines.study.training import Trained, train
 from econ_envs import scenario_settings
 from econ_envs.components import TaxSettings
 from econ_envs.core.policy import episode
+from econ_envs.recording import Panel
 
 FRONTIER_FLAT, FRONTIER_MIXED = 21, 75
+_LEAST_ELASTICITY = 0.1  # of saez_standard, as noise may give a slope of 0 or less
 
 
 def base(study: Study, seed: int) -> Product:
@@ -34,9 +36,9 @@ def regime(
     study: Study, seed: int, name: str, choice: Choice | None, start: Product, *trials: Product
 ) -> Product:
     """One stage, with no check. Without a `choice`, it takes the best of the `trials`."""
-    choice = _chosen(study, choice, trials)
+    choice = _chosen(study, name, choice, trials)
     trained = _stage(study, seed, name, choice, _policy(start))
-    return _product(trained, choice=choice, outcome=outcome(trained.policy))
+    return _product(trained, choice=choice, outcome=outcome(trained.policy, study.metrics))
 
 
 def check(study: Study, seed: int, adapted: Product) -> Product:
@@ -50,7 +52,7 @@ def _checked_regime(
     study: Study, seed: int, name: str, choice: Choice | None, start: Product, *trials: Product
 ) -> Product:
     """As `regime`, but it trains on until it passes the check or has had `max_stages`."""
-    choice, policy, steps = _chosen(study, choice, trials), _policy(start), 0
+    choice, policy, steps = _chosen(study, name, choice, trials), _policy(start), 0
     curve, checks = list[dict[str, float]](), []
     for stage in range(study.max_stages):
         trained = _stage(study, seed, name, choice, policy, stage)
@@ -61,7 +63,12 @@ def _checked_regime(
         checks.append(found["exploitability"])
         if found["exploitability"] <= (study.exploitability_limit or 0):
             break
-    figures = {"choice": choice, "outcome": outcome(policy), "best_response": found, "checks": checks}
+    figures = {
+        "choice": choice,
+        "outcome": outcome(policy, study.metrics),
+        "best_response": found,
+        "checks": checks,
+    }
     return _product(trained, **figures, steps=steps, curve=curve, drift=_drift(trained.curve))
 
 
@@ -114,8 +121,25 @@ def evolve(study: Study, conditioned: Product) -> Product:
     return _product(trained, choice={"rates": schedules.strategy.parameters.round(2).tolist()})
 
 
-def _chosen(study: Study, choice: Choice | None, trials: Sequence[Product]) -> Choice:
-    return best_choice(study, [trial.figures for trial in trials]) if choice is None else choice
+def _evaluate(study: Study, trained: Product) -> Product:
+    return Product({"outcome": outcome(_policy(trained), study.metrics)})
+
+
+def _panel(trained: Product) -> dict[str, np.ndarray]:
+    batch, steps = _evaluation_episode(_policy(trained))
+    next(steps)
+    panel = Panel(batch)
+    for _ in steps:
+        panel.capture()
+    return panel.columns()
+
+
+def _chosen(study: Study, name: str, choice: Choice | None, trials: Sequence[Product]) -> Choice:
+    figures = [trial.figures for trial in trials]
+    if name == "saez_standard" and figures:
+        measured = _elasticity_of(figures, 0).get("measured", 0)
+        return {"elasticity": round(max(_LEAST_ELASTICITY, float(measured)), 2)}
+    return best_choice(study, figures) if choice is None else choice
 
 
 def _stage(study: Study, seed: int, name: str, choice: Choice, parent: PPOPolicy, number: int = 0) -> Trained:

@@ -34,7 +34,7 @@ class SaezSettings(Settings):
     def _check(self) -> Self:
         if self.formula == "standard" and self.elasticity is None:
             raise ValueError(
-                "the standard formula needs an elasticity, since incomes under one schedule do not reveal it. "
+                "the standard formula needs an elasticity, which incomes alone do not reveal. "
                 "A study measures one, for its regime saez_standard"
             )
         return self

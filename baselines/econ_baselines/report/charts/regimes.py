@@ -12,7 +12,6 @@ from econ_baselines.report.charts import canvas
 from econ_baselines.report.charts.canvas import GREY, column, margins
 from econ_baselines.report.figures import Figures
 from econ_baselines.report.findings import leaders
-from econ_baselines.study.summary import MEASURES
 from econ_baselines.study.wording import number
 
 
@@ -20,7 +19,7 @@ def outcomes(figures: Figures) -> Iterator[Figure]:
     keys = [key for key in figures.columns if key != "mean_utility"]
     figure, axes = canvas.regime_rows(figures, figures.standings, len(keys))
     for key, panel in zip(keys, axes, strict=True):
-        panel.set_title(textwrap.fill(MEASURES[key].capitalize(), 20))
+        panel.set_title(textwrap.fill(figures.summary["measures"][key].capitalize(), 20))
         for place, name in enumerate(figures.standings):
             value, seeds = [figures.regimes[name][key]], column(figures.rows("seeds", regime=name), key)
             if len(seeds) > 1:

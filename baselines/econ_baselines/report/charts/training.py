@@ -82,7 +82,11 @@ def searches(figures: Figures) -> Iterator[Figure]:
         panel.plot(column(rows, "value"), column(rows, figures.objective), ".-", color=GREY)
         mark = canvas.mark(figures, name)
         panel.plot(column(chosen, "value"), column(chosen, figures.objective), markersize=10, **mark)
-        panel.set(title=figures.titles[name], xlabel=rows[0]["setting"], ylabel=MEASURES[figures.objective])
+        panel.set(
+            title=figures.titles[name],
+            xlabel=rows[0]["setting"],
+            ylabel=figures.summary["measures"][figures.objective],
+        )
         if name == "planner_network":
             panel.set_xscale("log")
         if name == "flat":

@@ -13,7 +13,7 @@ from econ_baselines.report.figures import Figures
 
 _FLOWS: dict[str, dict[str, Any]] = {
     "income": {"label": "income before tax", "color": canvas.BLUE},
-    "tax": {"label": "tax paid", "color": canvas.ORANGE},
+    "tax": {"label": "taxes and fees paid", "color": canvas.ORANGE},
     "transfers": {"label": "transfers received", "color": "#cbd2d9"},
 }
 _ACTIVITIES = {

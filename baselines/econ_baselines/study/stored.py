@@ -1,0 +1,66 @@
+"""What a study's folder holds so far, whether or not the study has finished."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from econ_baselines.study.folder import MANIFEST, RESULTS, StudyFolder, read_results
+
+if TYPE_CHECKING:
+    from econ_baselines.study.settings import Study
+
+
+def results_so_far(study: str | os.PathLike[str]) -> dict[str, Any]:
+    """As `read_results`, but an interrupted study gives what it has, with the key "unfinished"."""
+    folder = StudyFolder(Path(study).expanduser())
+    if not (folder.path / MANIFEST).exists():
+        return read_results(study)
+    if (folder.path / RESULTS).exists():
+        results, manifest = read_results(study), folder.manifest() or {}
+        if results["study"] == manifest["study"]:
+            return results
+    from econ_baselines.study import plan  # which needs torch, as a finished study's report does not
+
+    settings = _settings(folder)
+    jobs = [job.name for job in plan.jobs(settings)]
+    figures = {job: folder.product(job).figures for job in jobs if folder.finished(job)}
+    for job in plan._evaluations(settings, figures):
+        figures |= {job.name: folder.product(job.name).figures} if folder.finished(job.name) else {}
+    results = plan.collect(settings, figures)
+    done = len(figures.keys() & jobs)
+    if not results["seeds"]:
+        raise ValueError(
+            f"the study in {folder.path} has not finished any regime yet, with {done} of {len(jobs)} jobs "
+            f"done; carry on with: econ compare --out {folder.path}"
+        )
+    missing = [name for name in plan.regimes.names(settings) if name not in results["regimes"]]
+    unfinished = {"jobs": len(jobs), "finished": done, "seeds": len(settings.seeds), "regimes": missing}
+    return results | ({"unfinished": unfinished} if done < len(jobs) else {})
+
+
+def write_panel(study: str | os.PathLike[str], path: str | os.PathLike[str]) -> None:
+    """Write the `Panel` of each finished regime and seed, on its evaluation episodes: .csv or .parquet."""
+    from econ_baselines.study import plan, work
+    from econ_envs.recording._panel import joined, require_writable, save_columns
+
+    folder, path = StudyFolder(Path(study).expanduser()), require_writable(path)
+    if not (folder.path / MANIFEST).exists():
+        raise ValueError(f"a panel needs a study's folder, with its policies, and {study} is none")
+    settings, parts = _settings(folder), []
+    for name in plan.regimes.names(settings):
+        for seed in settings.seeds:
+            if folder.finished(job := plan._job(seed, name)):
+                columns = work._panel(folder.product(job))
+                rows = len(columns["world"])
+                parts.append({"regime": np.full(rows, name), "seed": np.full(rows, seed)} | columns)
+    if not parts:
+        raise ValueError(f"the study in {folder.path} has not finished any regime yet")
+    save_columns(joined(parts), path)
+
+
+def _settings(folder: StudyFolder) -> "Study":
+    from econ_baselines.study.resume import resumed
+
+    return resumed(folder, folder.manifest() or {}, [], quick=False)
