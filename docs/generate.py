@@ -22,6 +22,7 @@ from pydantic.fields import FieldInfo
 
 import econ_envs
 from econ_envs import Batch, Settings, layouts
+from econ_envs.components import Population
 from econ_envs.core.settings import unknown
 
 PAGES = Path(__file__).parent / "scenarios"
@@ -86,6 +87,8 @@ def _setting_rows(settings: Settings, prefix: str = "", skip: Sequence[str] = ()
         nested = [kind for kind in options if isinstance(kind, type) and issubclass(kind, Settings)]
         if isinstance(value, layouts.Layout):
             yield f"`{prefix}{name}`", "a {} by {} map".format(*value.terrain().shape), "", meaning
+        elif Population in nested:
+            yield f"`{prefix}{name}`", "`None`", "[a population](../own_economy.md#the-population)", meaning
         elif nested:
             if meaning or NoneType in options:
                 choices = "the settings below" + (", or `None`" if NoneType in options else "")

@@ -106,7 +106,7 @@ def _from_file(file: Any, given: Any, decimal: Any) -> dict[str, np.ndarray]:
     try:
         found = read_columns(file, headings, decimal)
     except ValueError as error:
-        hint = ". Name yours, as in columns={'wage': 'hourly_pay'}" * ("it has no column" in str(error))
+        hint = ". Name yours, as in columns={'wage': 'hourly_pay'}" * ("it begins" in str(error))
         raise ValueError(f"{error}{hint}") from None
     for name in headings.keys() - found.values.keys():
         if _COLUMNS[name] in own:
