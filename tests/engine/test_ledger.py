@@ -4,11 +4,12 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import econ_envs
 from econ_envs import Component, gather_trade_build_v0, make_batch, rule
+from econ_envs.core.policy import PolicyByRole
 from engine.test_properties import economies, seeded, unruly_actions
 from stage import GTB, SCENARIOS, assert_same, play
 
@@ -29,8 +30,8 @@ def require_balanced(batch, start):
     assert not batch.budget()["other_spending"].any()
 
 
-def played(scenario=GTB, steps=60, **settings):
-    batch = make_batch(scenario, 8, seed=0, ledger=True, **settings)
+def played(scenario=GTB, steps=60, **changes):
+    batch = make_batch(scenario, 8, seed=0, ledger=True, **changes)
     batch.reset()
     play(batch, steps)
     return batch
@@ -59,7 +60,26 @@ def test_the_accounts_add_up_under_any_mix_of_policies(economy, government, seed
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
-def test_the_accounts_add_up_in_every_scenario_and_change_no_episode(scenario):
+@settings(seeded, max_examples=6)
+@given(st.data())
+def test_the_accounts_add_up_in_every_scenario_under_any_mix_of_policies(scenario, data):
+    batch = make_batch(scenario, 2, seed=data.draw(st.integers(0, 99)), max_cycles=110, ledger=True)
+    observations, rng = batch.reset(), np.random.default_rng(0)
+    policies = {"idle": lambda _: {}, "random": lambda _: unruly_actions(batch, rng)}
+    if hasattr(module := getattr(econ_envs, scenario), "scripted"):
+        flat = (
+            {"rates": [0.2] * 7} if scenario == "one_step_economy_v0" else {}
+        )  # not the search for the best
+        policies["scripted"] = module.scripted(batch, **flat)
+    mix = {role: policies[data.draw(st.sampled_from(sorted(policies)))] for role in batch.roles}
+    start, policy = batch.agent_metrics()["wealth"], PolicyByRole(batch, mix)
+    while not batch.done.all():
+        observations = batch.step(policy.act(observations))[0]
+    require_balanced(batch, start)
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_the_ledger_changes_no_episode_and_starts_anew_with_each(scenario):
     batch, plain = (make_batch(scenario, 4, seed=1, max_cycles=220, ledger=on) for on in (True, False))
     for _ in range(2):
         batch.reset(), plain.reset()
@@ -132,8 +152,8 @@ class Lottery(Component):
         self.agents.transfer(..., 1)
 
 
-def idle(component, steps=4, **settings):
-    batch = make_batch(GTB, 2, seed=0, extra_components=[f"{__name__}:{component}"], **settings)
+def idle(component, steps=4, **changes):
+    batch = make_batch(GTB, 2, seed=0, extra_components=[f"{__name__}:{component}"], **changes)
     batch.reset()
     for _ in range(steps):
         batch.step({})

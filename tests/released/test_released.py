@@ -20,6 +20,7 @@ from econ_baselines import compare, load_policy, load_recipe, train
 from econ_baselines.es import ModelStore
 from econ_baselines.report import write_report
 from econ_baselines.study.folder import read_results
+from econ_baselines.study.stored import results_so_far
 from econ_envs import render
 from econ_envs.recording import Recording
 from released import episodes, names, policies
@@ -212,7 +213,7 @@ def test_a_model_store_opens():
 
 
 def test_a_study_gives_the_same_report_figures(tmp_path):
-    data = write_report(read_results(RELEASE / "study"), tmp_path / "report.html")
+    data = write_report(results_so_far(RELEASE / "study"), tmp_path / "report.html")
     kept = RELEASE / "report_data"
     assert_holds(*(json.loads((folder / "figures.json").read_bytes()) for folder in (data, kept)))
     assert_same_tables(data, kept)
@@ -229,3 +230,4 @@ def test_a_study_keeps_its_policies_and_does_only_what_it_lacks(tmp_path):
     redone, was = (r["seeds"][0]["regimes"]["us_federal"].pop("best_response") for r in (results, kept))
     assert redone.keys() >= was.keys()
     assert_holds(results["seeds"], kept["seeds"])
+    assert all("budget" in run["outcome"] for run in results["seeds"][0]["regimes"].values())

@@ -180,6 +180,11 @@ def test_under_crra_a_tiny_level_of_utility_does_not_pass_untrained_workers(tmp_
     utility = {"function": "crra", "eta": 3, "elasticity": 0.5}
     people = {"wages": [400, 900, 2000], "hours": [10, 12, 15]}
     study = SMALL | {"scenario": "one_step_economy_v0", "population": people, "utility": utility}
-    study |= {"built_in": ["free_market"], "n_spread_seeds": 0, "exploitability_limit": 0.03, "base_steps": 16}
+    study |= {
+        "built_in": ["free_market"],
+        "n_spread_seeds": 0,
+        "exploitability_limit": 0.03,
+        "base_steps": 16,
+    }
     found = summarize(compare(study | {"regime_steps": 16}, tmp_path / "study", processes=0))
     assert found["regimes"]["free_market"]["adapted"] is False

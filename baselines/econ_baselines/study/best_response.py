@@ -31,7 +31,9 @@ def _exploitability(
     """
     found = search(_batch(policy, checking["n_worlds"]), policy, seed, steps, episodes, settings=checking)
     ranks = _ranks([agent["skill"] for agent in found["agents"]])
-    size = _worth_of_wealth(policy, episodes) or max(abs(found["total_utility"]), NEAR_ZERO * len(found["agents"]))
+    size = _worth_of_wealth(policy, episodes) or max(
+        abs(found["total_utility"]), NEAR_ZERO * len(found["agents"])
+    )
     figures = {key: _means(found[key], ranks) for key in ("utility", "gain")}
     for key, name in ("trained", TRAINED), ("idle", "idle"):
         figures[key] = _means(found["searches"][name]["gain"], ranks)
