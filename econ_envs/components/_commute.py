@@ -34,11 +34,13 @@ class Commute(Component):
         count, homes = self.firms.count, np.flatnonzero(self.members[0])
         self.reservation_wage = float(self.settings.reservation_wage)
         self.cell_cost = self.settings.distance_cost / len(homes)
-        cells = np.zeros((self.agents.slots, 2), int)
-        cells[homes, 1] = 1 + np.arange(len(homes))
-        for firm in range(count):
-            cells[self.firms.first + firm] = 1 + firm, firm % 2 * (len(homes) + 1)
-        self.start_areas = world.constant(cells.repeat(2, axis=1) + [0, 1, 0, 1])
+        height, width = 1 + count, len(homes) + 2
+        if self.grid.height < height or self.grid.width < width:
+            raise ValueError(f"it needs a map of at least {height} by {width} cells")
+        cells = {home: (0, 1 + k) for k, home in enumerate(homes)}
+        cells |= {self.firms.first + firm: (1 + firm, firm % 2 * (width - 1)) for firm in range(count)}
+        self.placed = world.constant(list(cells))
+        self.start_areas = world.constant([(row, row + 1, col, col + 1) for row, col in cells.values()])
         self.employer = world.array(self.agents.slots, np.int32)  # a firm's number plus 1, or 0
         self.employment = world.array()
         self.employment_sum = world.array(in_state=False)
@@ -51,7 +53,7 @@ class Commute(Component):
         self.planner_sees = world.planner.field("employment", "The share of workers with a job")
 
     def reset(self, worlds: np.ndarray) -> None:
-        self.grid.start_area[worlds] = self.start_areas[0]
+        self.grid.start_area[worlds[:, None], self.placed[0]] = self.start_areas[0]
 
     @rule
     def labor(self, worker: int, firm: int) -> float:

@@ -17,8 +17,9 @@ from econ_envs.components._commute import Commute, CommuteSettings
 from econ_envs.components._firms import ROUND, Firms, FirmSettings
 from econ_envs.components._minimum_wage import MinimumWage
 from econ_envs.core.economy import Economy, Landmark, Role, Scenario, VisionSettings
+from econ_envs.core.settings import Reasons
 from econ_envs.layouts import MapLayout
-from econ_envs.scenarios.parts import or_planner
+from econ_envs.scenarios.parts import _has_only_rules_of, or_planner
 
 HOUSE = Landmark("House", symbol="H", color="#d9a08c")
 ROAD = Landmark("Road", symbol="+", color="#d8d2c4")
@@ -52,6 +53,11 @@ class LaborMarket(Scenario):
         if tax and "period" in tax.model_fields_set and tax.period != ROUND:
             raise ValueError(f"period must be {ROUND} in the labour market, not {tax.period}")
         return tax and tax.model_copy(update={"period": ROUND})
+
+    def without_effect(self) -> Reasons:
+        yield from super().without_effect()
+        if self.observation == "compact" and _has_only_rules_of(LaborMarket, self):
+            yield "vision.radius", "compact observations look only for goods, and there are none"
 
     def economy(self) -> Economy:
         homes = "." + "H" * self.n_workers + "."
