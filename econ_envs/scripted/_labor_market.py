@@ -42,7 +42,6 @@ class LaborMarketScript(Script):
             if wage <= self.firms.product + ROUNDING:
                 self.wish("firm", f"offer {wage:.10g}", wage >= self.wage - ROUNDING)
         gains = self.batch._engine.observations["worker"].arrays["flat"][..., self.gains]
+        best, is_worth_it = gains.argmax(axis=2), gains.max(axis=2) > ROUNDING
         for firm in range(self.firms.count):
-            self.wish(
-                "worker", f"work at firm {firm}", (gains.argmax(axis=2) == firm) & (gains[..., firm] > 0)
-            )
+            self.wish("worker", f"work at firm {firm}", is_worth_it & (best == firm))
