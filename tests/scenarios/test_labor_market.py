@@ -89,9 +89,9 @@ def test_a_given_minimum_overrides_the_planners_from_the_next_round():
     batch.step(script())
     batch.set(worlds=[1], minimum_wage=9)
     for wages in [7, 7], [7, 9]:
-        for _ in range(3):
+        for _ in range(2):
             batch.step(script())
-        assert batch.metrics()["wage"].tolist() == wages
+        assert batch.metrics()["wage"].tolist() == batch.metrics()["minimum_wage"].tolist() == wages
 
 
 def test_edits_move_a_home_and_close_a_firm():
