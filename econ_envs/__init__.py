@@ -4,6 +4,7 @@ from econ_envs import (
     commons_v0,
     foundation,
     gather_trade_build_v0,
+    labor_market_v0,
     migration_v0,
     one_step_economy_v0,
     public_works_v0,
@@ -42,6 +43,7 @@ __all__ = [
     "foundation",
     "from_foundation",
     "gather_trade_build_v0",
+    "labor_market_v0",
     "make_batch",
     "migration_v0",
     "one_step_economy_v0",
@@ -60,3 +62,4 @@ register("one_step_economy_v0", one_step_economy_v0.Settings)
 register("commons_v0", commons_v0.Settings)
 register("public_works_v0", public_works_v0.Settings)
 register("migration_v0", migration_v0.Settings)
+register("labor_market_v0", labor_market_v0.Settings)

@@ -36,9 +36,9 @@ _NOISE = 1e-13  # of a difference, relative to the amounts that it is taken from
 class Account(State):
     """One line of the ledger, from `world.account`. It works the same with the ledger off."""
 
-    def __init__(self, world: "World", pending: np.ndarray, kind: Kind) -> None:
+    def __init__(self, world: "World", pending: np.ndarray, booked: np.ndarray, kind: Kind) -> None:
         self.agents, self.pending, self.is_income = world.agents, pending, kind == "income"
-        self.is_kept = world.scenario.ledger
+        self.is_kept, self._booked_production = world.scenario.ledger, booked
 
     @rule
     def pay(self, agent: int, amount: float) -> None:
@@ -52,6 +52,14 @@ class Account(State):
             self.agents.transfer(agent, amount)
         if self.is_kept:
             self.pending[agent] += amount
+
+    @rule
+    def earn(self, agent: int, amount: float) -> None:
+        """As `pay`, for work: like `agents.earn`, it counts in `agents.production`."""
+        self.pay(agent, amount)
+        self.agents.production[agent] += amount
+        if self.is_kept:
+            self._booked_production[agent] += amount
 
 
 class Accounts:
@@ -70,7 +78,7 @@ class Accounts:
             raise ValueError(f"the account {name!r} is of the kind {self.kinds[name]!r} already")
         self._declared.setdefault(component, []).append(name)
         pending = self.ledger.pending[:, self._index(name)] if self.ledger else self._world.buffer(1)[:, :0]
-        return Account(self._world, pending, kind)
+        return Account(self._world, pending, self.ledger.production if self.ledger else pending, kind)
 
     def assign(self, component: "Component") -> None:
         """After a component's `setup`: settle where the coin goes that it moves without saying."""

@@ -23,7 +23,7 @@ def coin_minus_labor_cost(coin: float, labor: float, exponent: float, labor_cost
 @rule
 def _crra(coin: float, eta: float, linear_below: float) -> float:
     """With no constant, which would swamp it in a large currency. Its tangent keeps it finite at 0."""
-    edge = max(coin, linear_below)
+    edge = max(coin, linear_below) if eta else coin
     worth = math.log(edge) if eta == 1 else edge ** (1 - eta) / (1 - eta)
     return worth if coin >= linear_below else worth + (coin - edge) * edge**-eta
 

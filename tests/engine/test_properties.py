@@ -83,7 +83,8 @@ def unruly_actions(batch, rng):
 def check_invariants(batch, observed, state):
     active = state["agents.active"]
     for name in ("coin", "coin_escrow", "goods", "goods_escrow", "labor"):
-        assert (state[f"agents.{name}"] >= 0).all(), name
+        may_owe = batch.slots.get("firm", []) if name == "coin" else []
+        assert (np.delete(state[f"agents.{name}"], may_owe, axis=1) >= 0).all(), name
         assert not state[f"agents.{name}"][~active].any(), name
     for role, arrays in observed.items():
         space, empty = batch.observation_space(role), ~batch.active[role]

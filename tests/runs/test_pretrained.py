@@ -33,9 +33,9 @@ def rates(batch):
     return batch.world(0).array("PeriodicBracketTax.rates")
 
 
-def test_the_package_has_four_small_policies():
+def test_the_package_has_small_policies():
     names = [f"pretrained:{name}" for name in ("free_market", "planner", "saez", "us_federal")]
-    assert pretrained.pretrained_available() == names
+    assert pretrained.pretrained_available() == sorted([*names, "pretrained:labor_market"])
     assert sum(path.stat().st_size for path in pretrained.FOLDER.iterdir()) < 5e6
     batches = [load_policy(name).make_batch() for name in names]
     assert [batch.settings.tax.model for batch in batches] == ["none", "fixed", "saez", "us_federal"]

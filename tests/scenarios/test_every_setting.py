@@ -31,6 +31,7 @@ BASES = {
     "commons_v0": {"max_cycles": 40, "layout": MAP, "period": 8, "stock": {"probability": 0.4}},
     "public_works_v0": LIVELY | {"layout": RIVER, "house_decay": 2, "works": {"lifetime": 8, "credit": 10}},
     "migration_v0": LIVELY | MARKET | {"house_decay": 2},
+    "labor_market_v0": {"max_cycles": 18, "n_workers": 6},
 }
 # Other values, where halving a number or taking a choice's other values will not do. By the path's end.
 OTHERS = {
@@ -72,6 +73,8 @@ OTHERS = {
     "max_arrivals": [1],
     "capacity": [7],
     "outside_income": [1],
+    "n_firms": [1],
+    "minimum_wage": [7],
 }
 # Each choice is a case for the settings beside it. These are the cases that reach further.
 SAEZ = {"tax": {"model": "saez", "saez": {"memory": 10}}}
@@ -99,6 +102,8 @@ CASES = [
     ("commons_v0", {"layout": MAP | {"kind": "split"}}, "layout"),
     ("commons_v0", {"stock": {"goods": {"Wood": {"max_units": 3}}}}, "stock"),
     ("commons_v0", {"fee": 0.1, "quota": None}, ("period", "planner_multi_action")),
+    ("labor_market_v0", {"observation": "compact"}, "vision"),
+    ("labor_market_v0", {"minimum_wage": 7, "tax": None}, "planner_multi_action"),
     ("migration_v0", {"layout": MAP | {"kind": "split"}}, "layout"),
     ("migration_v0", {"tax": "none", "admission": 1}, "planner_multi_action"),
     ("public_works_v0", {"layout": {"rows": ["WS.@^WS", "S..=^SW"]}}, "works.road_cost"),
@@ -107,7 +112,7 @@ CASES = [
 CHOICES = ("tax.model", "tax.rates", "tax.cutoffs", "welfare.function")
 IN_CASES = ("saez", "auto")  # choices that need another setting beside them
 CONFLICTS = (
-    "period must be 2",
+    "period must be",
     "need the us_federal spacing",
     "one rate for each cutoff",
     "needs an elasticity",

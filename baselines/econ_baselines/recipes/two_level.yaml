@@ -64,3 +64,12 @@ scenarios:  # Each part replaces values above in its own scenario.
     planner_final_entropy_share: 0.1
   public_works_v0: {total_steps: 4_000_000}
   migration_v0: {total_steps: 1_500_000}
+  labor_market_v0:  # No choice changes a later round, so nobody looks ahead.
+    total_steps: 400_000
+    n_steps: 6
+    batch_size: 2048
+    discount_factor: 0
+    beta_entropy: 0.3
+    final_entropy_share: 0
+    labor_ramp: [0, 0]
+    planner: {discount_factor: 0, beta_entropy: 0.1}

@@ -37,6 +37,10 @@ _OWN: dict[str, dict[str, Any]] = {
         "planner_scales": (0.5, 0.7, 1),
         "planner_lrs": (3e-4, 1e-3, 3e-3),
     },
+    "labor_market_v0": {
+        "built_in": ("free_market", "planner"),
+        "adapting": {"n_steps": 6, "batch_size": 2048, "discount_factor": 0, "beta_entropy": 0.05},
+    },
 }
 
 
