@@ -1,0 +1,23 @@
+"""Savings: households work, consume and save, and their savings are the economy's capital.
+
+Output has shocks, and each household's wage has a risk that it cannot insure. A planner taxes labour, capital
+and consumption. `Solver` gives the exact saving rates in the case of Brock and Mirman.
+
+`Settings` lists the keywords. docs/scenarios/savings.md has the rules, spaces and rewards.
+"""
+
+from typing import Any
+
+from econ_envs import adapters
+from econ_envs._brock_mirman import Solver
+from econ_envs.scenarios._savings import Savings as Settings
+
+__all__ = ["Settings", "Solver", "env", "parallel_env"]
+
+
+def parallel_env(**settings: Any) -> adapters.ParallelEconomy:
+    return adapters.parallel_env(Settings, **settings)
+
+
+def env(**settings: Any) -> adapters.AecEconomy:
+    return adapters.env(Settings, **settings)
