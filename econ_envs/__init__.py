@@ -10,6 +10,7 @@ from econ_envs import (
     public_works_v0,
     recording,
     render,
+    savings_v0,
 )
 from econ_envs.adapters import env, parallel_env
 from econ_envs.compiler.rule import rule
@@ -53,6 +54,7 @@ __all__ = [
     "register",
     "render",
     "rule",
+    "savings_v0",
     "scenario_settings",
     "scenarios_available",
 ]
@@ -63,3 +65,4 @@ register("commons_v0", commons_v0.Settings)
 register("public_works_v0", public_works_v0.Settings)
 register("migration_v0", migration_v0.Settings)
 register("labor_market_v0", labor_market_v0.Settings)
+register("savings_v0", savings_v0.Settings)

@@ -1,6 +1,9 @@
 """The rules of the economies, one to a file."""
 
+from econ_envs.components._consumption import Consumption, ConsumptionSettings
+from econ_envs.components._discounted_utility import DiscountedUtility
 from econ_envs.components._population import Population
+from econ_envs.components._saving import Saving, SavingSettings
 from econ_envs.components.auction import Auction, AuctionSettings
 from econ_envs.components.build import Build, BuildSettings
 from econ_envs.components.gather import Gather, GatherSettings
@@ -20,6 +23,9 @@ __all__ = [
     "AuctionSettings",
     "Build",
     "BuildSettings",
+    "Consumption",
+    "ConsumptionSettings",
+    "DiscountedUtility",
     "Gather",
     "GatherSettings",
     "Government",
@@ -33,6 +39,8 @@ __all__ = [
     "Regrowth",
     "RegrowthSettings",
     "SaezSettings",
+    "Saving",
+    "SavingSettings",
     "SimpleLabor",
     "TaxAccrual",
     "TaxSettings",

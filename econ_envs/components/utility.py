@@ -111,7 +111,11 @@ class Utility(Component):
 
     @rule
     def _of_agent(self, agent: int, wealth: float, cost: float) -> float:
-        labor, fixed_cost = self.agents.labor[agent], 0.0
+        return self._with_tastes(agent, wealth, self.agents.labor[agent], cost)
+
+    @rule
+    def _with_tastes(self, agent: int, wealth: float, labor: float, cost: float) -> float:
+        fixed_cost = 0.0
         if self._is_personal:
             cost *= self._tastes[agent] * self._traits[agent, TASTE]
             fixed_cost = (

@@ -1,4 +1,4 @@
-"""A periodic tax on wealth. Coin earns no return in these economies, so there is no saving response."""
+"""A periodic tax on wealth. It changes saving only where there is `Consumption` to choose instead."""
 
 from collections.abc import Mapping
 

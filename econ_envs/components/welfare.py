@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, field_serializer, field_validator, model_validator
 
 from econ_envs.compiler.rule import rule
+from econ_envs.components._consumption import consumed_in
 from econ_envs.components._traits import WELFARE_WEIGHT, traits_in
 from econ_envs.core._given import Given
 from econ_envs.core.component import Component
@@ -97,11 +98,16 @@ class Welfare(Component):
         self.by_function = world.buffer(len(_FOUNDATIONS))
         self._sizes, self._people = world.buffer(self.agents.slots), world.buffer()
         self._traits, self._by_rank = traits_in(world)[0], world.constant(self.settings.pareto_weights, float)
-        self.has_map = world.economy.map_shape is not None
+        self.has_map, self._consumed = world.economy.map_shape is not None, consumed_in(world)
 
     @property
     def _weighs_utility(self) -> bool:  # type: ignore[override]
         return self.function not in (_PRODUCT, _COIN) or type(self).score is not Welfare.score
+
+    @rule
+    def _coin(self, agent: int) -> float:
+        """Coin that has been consumed still counts as the agent's."""
+        return self.agents.wealth(agent) + self._consumed[agent]
 
     @rule
     def tally(self) -> None:
@@ -112,7 +118,7 @@ class Welfare(Component):
             return
         for i in range(agents.slots):
             if agents.active[i]:
-                self.wealth[count] = agents.wealth(i)
+                self.wealth[count] = self._coin(i)
                 total += self.wealth[count]
                 count += 1
         sort(self.wealth, count)
@@ -124,9 +130,9 @@ class Welfare(Component):
         agents, count, people, total = self.agents, 0, 0.0, 0.0
         for i in range(agents.slots):
             if agents.active[i]:
-                self.wealth[count], self._sizes[count] = agents.wealth(i), agents.weight[i]
+                self.wealth[count], self._sizes[count] = self._coin(i), agents.weight[i]
                 people += agents.weight[i]
-                total += agents.weight[i] * agents.wealth(i)
+                total += agents.weight[i] * self._coin(i)
                 count += 1
         _sort_with(self.wealth, self._sizes, count)
         self.equality, self.productivity = 1 - _weighted_gini(self.wealth, self._sizes, count), total
@@ -144,7 +150,7 @@ class Welfare(Component):
         if function == _RAWLSIAN:
             return self._lowest_utility()
         for i in range(agents.slots):
-            self.wealth[i], self._sizes[i] = agents.wealth(i), agents.active[i] * agents.weight[i]
+            self.wealth[i], self._sizes[i] = self._coin(i), agents.active[i] * agents.weight[i]
             given = agents.production[i] if self.by_production else agents.skill[i]
             self.incomes[i] = given if self.by_production or self.by_skill else self.wealth[i]
         return inverse_weighted_mean(
@@ -215,7 +221,7 @@ class _OwnWelfare(Welfare):
         agents, peopled = self.agents, self.agents.count > 0
         agents.welfare = 0
         if peopled.any():
-            wealth = agents.coin + agents.coin_escrow
+            wealth = agents.coin + agents.coin_escrow + self._consumed
             agents.welfare[peopled] = self._ask(
                 wealth[peopled], agents.utility[peopled], agents.active[peopled]
             )

@@ -11,6 +11,8 @@ from econ_envs.components import (
     AuctionSettings,
     Build,
     BuildSettings,
+    Consumption,
+    DiscountedUtility,
     Gather,
     GatherSettings,
     Government,
@@ -20,6 +22,8 @@ from econ_envs.components import (
     RankedStart,
     Regrowth,
     RegrowthSettings,
+    Saving,
+    SavingSettings,
     TaxSettings,
     Utility,
     UtilitySettings,
@@ -82,6 +86,8 @@ class GatherTradeBuild(Scenario):
     wealth_tax: WealthTaxSettings | None = None
     government: GovernmentSettings | None = None
     """With a government, all tax revenue goes to its treasury."""
+    saving: SavingSettings | None = None
+    """Workers consume or save their coin, savings earn interest, and utility comes from consumption."""
     order: tuple[Rule, ...] = get_args(Rule)
     """The order in which the rules act. Those left out follow, in the default order."""
     regrowth: RegrowthSettings = RegrowthSettings()
@@ -101,6 +107,8 @@ class GatherTradeBuild(Scenario):
             raise ValueError("ranked starts need the build rule, with pareto skills and no population")
         if self.population and not self.build:
             raise ValueError("a population needs the build rule, whose pay it sets")
+        if self.saving and self.tax and not self.tax.is_off and self.saving.period % self.tax.period:
+            raise ValueError("saving.period must be a multiple of tax.period, or workers consume their tax")
         return self
 
     def without_effect(self) -> Reasons:
@@ -118,7 +126,7 @@ class GatherTradeBuild(Scenario):
     def economy(self) -> Economy:
         terrain = self.layout.terrain()
         rules = self._rules()
-        starts = self._starts(terrain)
+        starts, saving = self._starts(terrain), self.saving
         return Economy(
             roles=[Role("worker", self.n_workers, self.max_arrivals, self.max_workers)],
             goods=[STONE, WOOD],
@@ -129,11 +137,13 @@ class GatherTradeBuild(Scenario):
             vision=self.vision,
             components=[
                 Landscape(self.layout),
+                *([Saving(saving.interest, saving.period)] if saving else []),
                 *(rules[name] for name in dict.fromkeys(self.order + get_args(Rule)) if name in rules),
+                *([Consumption(saving)] if saving else []),
                 *([RankedStart(starts)] if starts else []),
                 Regrowth(self.regrowth),
                 *_drawn_from(self.population),
-                Utility(self.utility),
+                (DiscountedUtility if saving else Utility)(self.utility),
                 social_welfare(self.welfare),
             ],
         )

@@ -14,6 +14,7 @@ CASES = [
     (GTB, BUSY | {"multi_action": True, "tax": {"period": 4}, "max_arrivals": 1, "vision": {"radius": 2}}),
     (GTB, BUSY | {"observation": "compact", "tax": {"model": "saez", "period": 1, "saez": {"memory": 10}}}),
     (GTB, BUSY | {"observation": "flat", "redistribution": True, "wealth_tax": {}, "government": {}}),
+    (GTB, BUSY | {"multi_action": True, "tax": {"period": 2}, "saving": {"period": 2}}),
     *((name, {}) for name in econ_envs.scenarios_available()),
 ]
 

@@ -16,6 +16,7 @@ PRINTS = {
     "foundation_config.py": r"'worker_3', 'planner_0'\]\nMean productivity of random play: \d",
     "torchrl_rollout.py": r"Masked actions: 0\n",
     "top_rate.py": r"Top rate: 0\.6[5-8]\d by search, and 0\.667",
+    "wealth_tax.py": r"wealth tax 40%: workers save \d+% of their coin",
     "linear_learner.py": "",
     "orchard.py": "",
     "orchard_numpy.py": "",

@@ -35,7 +35,8 @@ def rates(batch):
 
 def test_the_package_has_small_policies():
     names = [f"pretrained:{name}" for name in ("free_market", "planner", "saez", "us_federal")]
-    assert pretrained.pretrained_available() == sorted([*names, "pretrained:labor_market"])
+    others = [f"pretrained:{name}" for name in ("labor_market", "savings")]
+    assert pretrained.pretrained_available() == sorted(names + others)
     assert sum(path.stat().st_size for path in pretrained.FOLDER.iterdir()) < 5e6
     batches = [load_policy(name).make_batch() for name in names]
     assert [batch.settings.tax.model for batch in batches] == ["none", "fixed", "saez", "us_federal"]
@@ -44,7 +45,8 @@ def test_the_package_has_small_policies():
 
 
 def test_the_recipes_in_the_package_are_those_of_its_policies():
-    assert load_recipe(pretrained.FOLDER / "free_market.yaml") == load_policy("pretrained:free_market").recipe
+    for name in "free_market", "savings":
+        assert load_recipe(pretrained.FOLDER / f"{name}.yaml") == load_policy(f"pretrained:{name}").recipe
     study = resolve_study(YAML(typ="safe").load(pretrained.FOLDER / "study.yaml"))
     for name in study.built_in:
         made = load_policy(f"pretrained:{name}").recipe

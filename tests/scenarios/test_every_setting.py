@@ -32,6 +32,7 @@ BASES = {
     "public_works_v0": LIVELY | {"layout": RIVER, "house_decay": 2, "works": {"lifetime": 8, "credit": 10}},
     "migration_v0": LIVELY | MARKET | {"house_decay": 2},
     "labor_market_v0": {"max_cycles": 18, "n_workers": 6},
+    "savings_v0": {"max_cycles": 12, "n_households": 4, "period": 4},
 }
 # Other values, where halving a number or taking a choice's other values will not do. By the path's end.
 OTHERS = {
@@ -75,6 +76,9 @@ OTHERS = {
     "outside_income": [1],
     "n_firms": [1],
     "minimum_wage": [7],
+    "saving": [{"period": 4}],
+    "work.hours": [1, None],
+    **{f"{base}_tax": [0.2] for base in ("labor", "capital", "consumption")},
 }
 # Each choice is a case for the settings beside it. These are the cases that reach further.
 SAEZ = {"tax": {"model": "saez", "saez": {"memory": 10}}}
@@ -108,6 +112,9 @@ CASES = [
     ("migration_v0", {"tax": "none", "admission": 1}, "planner_multi_action"),
     ("public_works_v0", {"layout": {"rows": ["WS.@^WS", "S..=^SW"]}}, "works.road_cost"),
     ("public_works_v0", {"layout": {"rows": ["WS.^^WS", "S..++SW"]}}, "works.bridge_cost"),
+    (GTB, {"saving": {"period": 8}}, ("saving", "utility")),
+    ("savings_v0", {"work": {"hours": 1, "risk": {"deviation": 0}}}, ("work", "multi_action")),
+    ("savings_v0", {"labor_tax": 0, "capital_tax": 0.1, "consumption_tax": 0.1}, "period"),
 ]
 CHOICES = ("tax.model", "tax.rates", "tax.cutoffs", "welfare.function")
 IN_CASES = ("saez", "auto")  # choices that need another setting beside them
@@ -116,6 +123,7 @@ CONFLICTS = (
     "need the us_federal spacing",
     "one rate for each cutoff",
     "needs an elasticity",
+    "needs fixed work.hours",
 )
 
 

@@ -55,6 +55,7 @@ def test_each_job_follows_those_it_needs_and_has_a_plain_name():
         ("one_step_economy_v0", "evolution", 8),
         ("migration_v0", "ppo", 7),
         ("commons_v0", "ppo", 2),
+        ("savings_v0", "ppo", 2),
     ],
 )
 def test_a_scenario_gets_the_regimes_and_the_planner_that_it_allows(scenario, planner, count):

@@ -28,6 +28,7 @@ def rough_policy(base=VECTOR, **settings):
         {"hidden": [8, 24, 16], "observation": "flat", "planner_multi_action": False},
         {"share_policy": False, "central_critic": True},
         {"stack_size": 2, "multi_action": True},
+        {"ordered_actions": True, "planner.ordered_actions": True},
     ],
     ids=str,
 )

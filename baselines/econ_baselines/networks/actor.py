@@ -15,6 +15,7 @@ LIMIT = 10  # on scaled inputs, so that one rich agent cannot swamp a layer
 ILLEGAL = 1e8  # taken off an illegal action's logit; finite, so that 0 * log(0) is 0
 NOT_A_NUMBER = "the policy gives NaN: an observation or reward is not finite, or lr is too high"
 MISFIT = "the stored weights do not fit the network that the recipe describes"
+NARROWEST = 0.25  # the width of a bell curve, in choices: enough to all but settle on one
 _LOWEST = -80  # below the best logit. Lower ones would give subnormal numbers, which are slow.
 _STEPS = 2**24  # of a float32 from 0 to 1
 _FEW_ROWS = 16
@@ -30,18 +31,24 @@ def head_sizes(space: spaces.Space) -> list[int]:
 
 
 class Actor:
-    """ReLU layers from a vector to free logits. `widths` include both. It follows changes to `weights`."""
+    """ReLU layers from a vector to free logits. `widths` include both. It follows changes to `weights`.
 
-    def __init__(self, weights: Mapping[str, np.ndarray], widths: Sequence[int]) -> None:
+    With `curves`, the sizes of ordered heads, the last layer gives a `DiscretizedGaussian` of one peak.
+    """
+
+    def __init__(
+        self, weights: Mapping[str, np.ndarray], widths: Sequence[int], curves: Sequence[int] = ()
+    ) -> None:
         hidden = ["from_flat", *(f"layers.{number}" for number in range(len(widths) - 3))]
-        names = [*(f"features_extractor.{name}" for name in hidden), "action_net"]
+        names = [*(f"features_extractor.{name}" for name in hidden), "action_net" + ".shape" * bool(curves)]
+        widths = [*widths[:-1], 2 * len(curves) or widths[-1]]
         shapes: dict[str, tuple[int, ...]] = {"features_extractor.scale": (widths[0],)}
         for name, (inputs, outputs) in zip(names, pairwise(widths), strict=True):
             shapes |= {f"{name}.weight": (outputs, inputs), f"{name}.bias": (outputs,)}
         ours = "features_extractor.", "action_net."
         if shapes != {name: array.shape for name, array in weights.items() if name.startswith(ours)}:
             raise ValueError(MISFIT)
-        self._weights, self._names = weights, names
+        self._weights, self._names, self._curves = weights, names, curves
 
     def logits(self, flat: np.ndarray) -> np.ndarray:
         """As (choices, rows), for an observation in each row."""
@@ -56,7 +63,15 @@ class Actor:
         for depth, name in enumerate(self._names):
             units = self._weights[f"{name}.weight"] @ (units.clip(0, np.inf, out=units) if depth else units)
             units += self._weights[f"{name}.bias"][:, None]
-        return units
+        if not self._curves:
+            return units
+        return np.concatenate([*map(_parabola, np.split(units, len(self._curves)), self._curves)])
+
+
+def _parabola(shape: np.ndarray, size: int) -> np.ndarray:
+    place, spread = (1 + np.tanh(shape / 2)) / 2  # the sigmoid
+    distance = np.arange(size, dtype=np.float32)[:, None] - ((size + 1) * place - 1)
+    return -0.5 * (distance / (NARROWEST + size / 2 * spread)) ** 2
 
 
 class Uniforms:

@@ -7,10 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from econ_baselines.networks.actor import ILLEGAL, NOT_A_NUMBER
+from econ_baselines.networks.actor import ILLEGAL, NARROWEST, NOT_A_NUMBER
 from econ_baselines.networks.actor import head_sizes as head_sizes
 
-NARROWEST = 0.25  # in choices: enough to all but settle on one
 SWITCH = 2  # makes the weights of several peaks learn faster than their shapes
 ORDER_LOGIT = -2.5
 """Most actions are market orders. Untrained agents that post them freely learn little else."""

@@ -21,7 +21,8 @@ class PPOPolicy(NetworkPolicy):
         for name, (role, _) in self.groups.items():
             if self._is_plain(role):
                 inputs, outputs = self._shapes[role]["flat"][0] * recipe.stack_size, sum(self._sizes[role])
-                self._actors[name] = Actor(self._weights[name], [inputs, *recipe.hidden, outputs])
+                curves = self._sizes[role] if recipe.for_role(role).ordered_actions else ()
+                self._actors[name] = Actor(self._weights[name], [inputs, *recipe.hidden, outputs], curves)
 
     def seed(self, seed: int) -> None:
         super().seed(seed)
@@ -41,10 +42,11 @@ class PPOPolicy(NetworkPolicy):
         return make_model(recipe, batch, role)
 
     def _is_plain(self, role: str) -> bool:
-        """Whether the role's network is an `Actor`: no maps, waves of the wage, memory or bell curves."""
+        """Whether the role's network is an `Actor`: no maps, waves of the wage, memory or several peaks."""
         has_waves = any(field.name == WAGE for field in self._example.fields(role))
-        is_ordered = self.recipe.for_role(role).ordered_actions
-        return not ("map" in self._shapes[role] or has_waves or self.recipe.recurrent or is_ordered)
+        own = self.recipe.for_role(role)
+        is_mixture = own.ordered_actions and own.peaks > 1
+        return not ("map" in self._shapes[role] or has_waves or self.recipe.recurrent or is_mixture)
 
     def _needs_torch(self) -> bool:
         return self.recipe.stack_size > 1 or not all(map(self._is_plain, self._shapes))
@@ -55,7 +57,8 @@ class PPOPolicy(NetworkPolicy):
         if logits is None:
             return np.zeros((len(mask), len(sizes)), np.int64)
         # Each policy draws from the same end of (0, 1] as it did in training.
-        rising = bool(self.recipe.fused) and name in self._actors and len(sizes) == 1
+        is_free = not self.recipe.for_role(role).ordered_actions
+        rising = bool(self.recipe.fused) and name in self._actors and len(sizes) == 1 and is_free
         return self._draw(role, Distribution(logits, mask, sizes, rising))
 
     def _draw(self, role: str, distribution: Distribution) -> np.ndarray:

@@ -81,3 +81,19 @@ scenarios:  # Each part replaces values above in its own scenario.
     final_entropy_share: 0
     labor_ramp: [0, 0]
     planner: {discount_factor: 0, beta_entropy: 0.1}
+  savings_v0:  # Its rewards are discounted already.
+    ordered_actions: true
+    precision: float32
+    n_worlds: 64
+    total_steps: 1_000_000
+    n_steps: 10
+    batch_size: 1600
+    lr: 0.003
+    discount_factor: 1
+    gae_lambda: 0.95
+    vf_coef: 10
+    beta_entropy: 0.05
+    final_entropy_share: 0
+    labor_ramp: [0, 0]
+    evaluations: 4
+    planner: {ordered_actions: true, discount_factor: 1, beta_entropy: 0.05}

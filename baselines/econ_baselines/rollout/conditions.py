@@ -9,6 +9,7 @@ import numpy as np
 from econ_envs import Batch, Economy
 from econ_envs.compiler.rule import digest
 from econ_envs.components import Landscape, TaxSettings, WealthRedistribution, WealthTax
+from econ_envs.components._flat_taxes import FlatTax
 from econ_envs.components.harvest_fee import HarvestFee
 from econ_envs.components.tax import IncomeTax
 from econ_envs.core.economy import economy_of
@@ -84,6 +85,10 @@ def _tax(economy: Economy) -> _Condition:
             levies.append(_Condition("a planner's fee", {"period": part.period}))
         elif isinstance(part, HarvestFee) and part.first_fee:
             levies.append(_Condition(f"a fee of {_shares([part.first_fee])}"))
+        elif isinstance(part, FlatTax) and part.planned:
+            levies.append(_Condition(f"a planner's {part.base} tax", {"period": part.period}))
+        elif isinstance(part, FlatTax) and part.first_rate:
+            levies.append(_Condition(f"a {part.base} tax of {_shares([part.first_rate])}"))
         elif isinstance(part, WealthRedistribution):
             levies.append(_Condition("redistribution"))
     details = {key: value for levy in levies for key, value in levy.details.items()}

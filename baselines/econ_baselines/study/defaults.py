@@ -41,6 +41,14 @@ _OWN: dict[str, dict[str, Any]] = {
         "built_in": ("free_market", "planner"),
         "adapting": {"n_steps": 6, "batch_size": 2048, "discount_factor": 0, "beta_entropy": 0.05},
     },
+    "savings_v0": {
+        "base_steps": 300_000,
+        "regime_steps": 400_000,
+        "check_steps": 100_000,
+        "exploitability_limit": 0.003,  # of log utility, which is about 1% of consumption
+        "adapting": {"n_steps": 10, "batch_size": 1600, "discount_factor": 1, "gae_lambda": 0.95},
+        "checking": {"n_worlds": 64, "discount_factor": 1, "vf_coef": 10},
+    },
 }
 
 
