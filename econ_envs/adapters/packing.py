@@ -8,7 +8,6 @@ import numpy as np
 from gymnasium import spaces
 
 from econ_envs.core.batch import Batch
-from econ_envs.core.economy import economy_of
 
 _INTEGERS = frozenset({int, np.int32, np.int64})
 
@@ -36,8 +35,7 @@ class RolePacker:
     def __init__(self, batch: Batch, role: str) -> None:
         self.mode, self.parts = batch.settings.observation, batch.observation_space(role).spaces
         self.action_space = batch.action_space(role)
-        roles = economy_of(batch.settings).roles
-        self.has_arrivals = any(each.name == role and each.max_arrivals for each in roles)
+        self.has_arrivals = batch._roles[role].role.max_arrivals > 0
         self._limits = batch._engine.actions[role].sizes[0].tolist()
         self.heads: list[slice] = []
         if isinstance(self.action_space, spaces.MultiDiscrete):

@@ -13,7 +13,7 @@ from econ_envs import render
 from econ_envs.adapters.packing import RolePacker, _FirstWorld
 from econ_envs.core.batch import Batch
 from econ_envs.core.delivery import BOUND
-from econ_envs.core.economy import PLANNER, Scenario
+from econ_envs.core.economy import Scenario
 from econ_envs.core.editor import WorldEditor
 from econ_envs.core.interface import Field
 from econ_envs.core.settings import unknown
@@ -222,9 +222,10 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
         return observations, infos
 
     def _call_the_roll(self) -> None:
-        self._present = {role: {f"{PLANNER}_0": 0} if role == PLANNER else {} for role in self.batch.roles}
-        for name, slot in self.world.agents.items():
-            self._present[self._roles[name]][name] = slot - self.batch.slots[self._roles[name]].start
+        self._present = {
+            role: {f"{role}_{own.serial[0, slot]}": slot for slot in np.flatnonzero(own.active[0]).tolist()}
+            for role, own in self.batch._roles.items()
+        }
         self.agents = [name for names in self._present.values() for name in names]
         self._occupancy = self._buffers.active.tobytes()
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from econ_envs.compiler.rule import is_rule
 from econ_envs.core.component import Component
-from econ_envs.core.economy import _MAX_WITHOUT_MAP, MAX_AGENTS, Economy, Good, Landmark, Role
+from econ_envs.core.economy import _MAX_REGIONS, _MAX_WITHOUT_MAP, MAX_AGENTS, Economy, Good, Landmark, Role
 
 
 def check_economy(economy: Economy) -> None:
@@ -35,6 +35,8 @@ def check_economy(economy: Economy) -> None:
     most = MAX_AGENTS if economy.map_shape or economy.weights is None else _MAX_WITHOUT_MAP
     if not 1 <= (slots := sum(role.slots for role in economy.roles)) <= most:
         raise ValueError(f"an economy needs room for 1 to {most:,} mobile agents, not {slots:,}")
+    if type(economy.n_regions) is not int or not 0 <= economy.n_regions <= _MAX_REGIONS:
+        raise ValueError(f"an economy can have 0 to {_MAX_REGIONS} regions, not {economy.n_regions!r}")
     if economy.weights is not None and not (
         len(economy.weights) == slots and all(0 < weight < math.inf for weight in economy.weights)
     ):

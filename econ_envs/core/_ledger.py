@@ -67,31 +67,38 @@ class Accounts:
 
     def __init__(self, world: "World", plan: "Accounts | None") -> None:
         self._world, self.kinds = world, dict(_STANDING)
-        self._declared: dict[str, list[str]] = {}  # by component
+        self._declared: list[str] = []  # by the component that is being set up
         self._bookkeepers: dict[str, Bookkeeper] = {}
         self.ledger = Ledger(world, list(plan.kinds.values())) if plan and world.scenario.ledger else None
 
-    def declare(self, component: str, name: str, kind: Kind) -> Account:
+    def declare(self, name: str, kind: Kind) -> Account:
         if kind not in get_args(Kind):
             raise ValueError(unknown("kind of account", kind, get_args(Kind)))
         if self.kinds.setdefault(name, kind) != kind:
             raise ValueError(f"the account {name!r} is of the kind {self.kinds[name]!r} already")
-        self._declared.setdefault(component, []).append(name)
+        self._declared.append(name)
         pending = self.ledger.pending[:, self._index(name)] if self.ledger else self._world.buffer(1)[:, :0]
         return Account(self._world, pending, self.ledger.production if self.ledger else pending, kind)
 
-    def assign(self, component: "Component") -> None:
+    def govern(self, treasuries: np.ndarray) -> None:
+        """Follow the regions' treasuries too."""
+        if self.ledger:
+            vars(self.ledger)["regional"] = treasuries
+
+    def assign(self, component: "Component", name: str) -> None:
         """After a component's `setup`: settle where the coin goes that it moves without saying."""
-        name, transfers = component.name, TRANSFERS
-        if is_foreign(type(component)) and name not in self._declared and self._world.scenario.ledger:
-            self.declare(name, name, "income")
-            self.declare(name, f"{name}_transfers", "transfer")
+        transfers, region = TRANSFERS, self._world.region
+        if is_foreign(type(component)) and not self._declared and self._world.scenario.ledger:
+            self.declare(name, "income")
+            self.declare(f"{name}_transfers", "transfer")
             transfers = self._index(f"{name}_transfers")
-        if self.ledger and (own := self._declared.get(name)):
+        own, self._declared = self._declared, []
+        if self.ledger and (own or region is not None):
             agents = [self._index(each) for each in own if self.kinds[each] not in _GOVERNMENTS_OWN]
             government = [self._index(each) for each in own if self.kinds[each] in _GOVERNMENTS_OWN]
-            self._bookkeepers[name] = Bookkeeper(
-                self.ledger, EARNINGS, transfers, [*agents, EARNINGS][0], [*government, OTHER_SPENDING][0]
+            accounts = EARNINGS, transfers, [*agents, EARNINGS][0], [*government, OTHER_SPENDING][0]
+            self._bookkeepers[component.name] = Bookkeeper(
+                self.ledger, *accounts, government=0 if region is None else 1 + region
             )
 
     def edits(self) -> Any:
@@ -121,18 +128,19 @@ class Accounts:
         kinds = enumerate(self.kinds.items())
         return {name: flows[:, k].copy() for k, (name, kind) in kinds if kind not in _GOVERNMENTS_OWN}
 
-    def of_government(self) -> dict[str, np.ndarray]:
+    def of_government(self, region: int | None) -> dict[str, np.ndarray]:
         assert self.ledger
         kinds, kept = enumerate(self.kinds.items()), (*_PUBLIC, *_GOVERNMENTS_OWN)
-        return {
-            name: self.ledger.budget[:, k].copy() for k, (name, kind) in kinds if kind in kept or k == EDITS
-        }
+        budget = self.ledger.budget.sum(axis=1) if region is None else self.ledger.budget[:, 1 + region]
+        return {name: budget[:, k].copy() for k, (name, kind) in kinds if kind in kept or k == EDITS}
 
     def _index(self, name: str) -> int:
         return list(self.kinds).index(name)
 
 
 class Ledger(State):
+    """Government 0 is that of the whole world, and any regions' follow."""
+
     name = "ledger"
 
     def __init__(self, world: "World", kinds: Sequence[Kind]) -> None:
@@ -142,21 +150,28 @@ class Ledger(State):
         self.agents, slots = world.agents, world.agents.slots
         self.is_public = world.constant([kind in _PUBLIC for kind in kinds])
         self.is_income = world.constant([kind == "income" for kind in kinds])
-        self.flows, self.budget = array(len(kinds), slots), array(len(kinds))
+        governments = 1 + world.economy.n_regions
+        self.regional = world.buffer(1)[:, :0]  # the regions' treasuries
+        self.flows, self.budget = array(len(kinds), slots), array(governments, len(kinds))
         self.opening = array(len(kinds), slots)  # a slot's flows when its agent arrived
         self.pending = array(len(kinds), slots)  # what `Account.pay` has moved since the last booking
         # As they were at the last booking.
-        self.present, self.treasury = world.array(slots, bool, in_state=False), array()
+        self.present, self.treasury = world.array(slots, bool, in_state=False), array(governments)
         self.wealth, self.production, self.transfers = array(slots), array(slots), array(slots)
 
     @rule
     def open(self) -> None:
         """An episode's flows count from the end of its reset."""
-        self.treasury = self.agents.treasury
+        for government in range(len(self.treasury)):
+            self.treasury[government] = self.balance(government)
         for i in range(self.agents.slots):
             self.note(i)
             for account in range(len(self.pending)):
                 self.pending[account, i] = 0.0
+
+    @rule
+    def balance(self, government: int) -> float:
+        return self.regional[government - 1] if government else self.agents.treasury
 
     @rule
     def note(self, agent: int) -> None:
@@ -165,11 +180,11 @@ class Ledger(State):
         self.production[agent], self.transfers[agent] = agents.production[agent], agents.transfers[agent]
 
     @rule
-    def enter(self, account: int, agent: int, amount: float) -> float:
+    def enter(self, government: int, account: int, agent: int, amount: float) -> float:
         """Returns what the government receives by it."""
         self.flows[account, agent] += amount
         received = -amount * self.agents.weight[agent] if self.is_public[account] else 0.0
-        self.budget[account] += received
+        self.budget[government, account] += received
         return received
 
 
@@ -178,14 +193,16 @@ class Bookkeeper(State):
 
     name = "ledger"
 
-    def __init__(self, ledger: Ledger, earned: int, transferred: int, moved: int, spent: int) -> None:
-        self.ledger = ledger
+    def __init__(
+        self, ledger: Ledger, earned: int, transferred: int, moved: int, spent: int, government: int = 0
+    ) -> None:
+        self.ledger, self.government = ledger, government
         self.earned, self.transferred, self.moved, self.spent = earned, transferred, moved, spent
 
     @rule
     def book(self) -> None:
         ledger, agents = self.ledger, self.ledger.agents
-        received, size = 0.0, abs(agents.treasury)
+        received = size = 0.0
         for i in range(agents.slots):
             if agents.active[i] and ledger.present[i]:
                 received += self._book_changes(i)
@@ -197,9 +214,12 @@ class Bookkeeper(State):
             elif ledger.present[i]:
                 ledger.flows[DEPARTURES, i] -= ledger.wealth[i]
             ledger.note(i)
-        rest = agents.treasury - ledger.treasury - received
-        ledger.budget[self.spent] += _without_noise(rest, size * agents.slots**0.5)
-        ledger.treasury = agents.treasury
+        for government in range(len(ledger.treasury)):
+            balance = ledger.balance(government)
+            rest = balance - ledger.treasury[government] - received * (government == self.government)
+            noise = (size + abs(balance)) * agents.slots**0.5
+            ledger.budget[government, self.spent] += _without_noise(rest, noise)
+            ledger.treasury[government] = balance
 
     @rule
     def _book_changes(self, agent: int) -> float:
@@ -210,14 +230,14 @@ class Bookkeeper(State):
         for account in range(len(ledger.pending)):
             paid, ledger.pending[account, agent] = ledger.pending[account, agent], 0.0
             if paid != 0:
-                received += ledger.enter(account, agent, paid)
+                received += ledger.enter(self.government, account, agent, paid)
                 moved -= paid if ledger.is_income[account] else 0.0
                 transferred -= 0.0 if ledger.is_income[account] else paid
         size = abs(agents.wealth(agent)) + abs(ledger.wealth[agent])
         size += abs(agents.production[agent]) + abs(agents.transfers[agent])
-        received += ledger.enter(self.earned, agent, earned)
-        received += ledger.enter(self.transferred, agent, _without_noise(transferred, size))
-        return received + ledger.enter(self.moved, agent, _without_noise(moved, size))
+        received += ledger.enter(self.government, self.earned, agent, earned)
+        received += ledger.enter(self.government, self.transferred, agent, _without_noise(transferred, size))
+        return received + ledger.enter(self.government, self.moved, agent, _without_noise(moved, size))
 
 
 @rule

@@ -9,7 +9,6 @@ from gymnasium import spaces
 from econ_envs.compiler.rows import packed
 from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
-from econ_envs.core.economy import PLANNER
 from econ_envs.core.random import branch, uniform
 from econ_envs.core.world import World
 
@@ -22,10 +21,9 @@ class RoleActions(Component):
         self.role, self.mask = role, mask[...]
 
     def setup(self, world: World) -> None:
-        self.is_planner = self.role == PLANNER
-        interface = world.planner if self.is_planner else world.mobile
-        rows = slice(0, 1) if self.is_planner else world.slots(self.role)
-        self.first, self.choices, self.multi = rows.start, interface.choices[:, rows], interface.multi_action
+        own = world._roles[self.role]
+        interface, rows, self.active = own.interface, own.rows, own.active
+        self.choices, self.multi = interface.choices[:, rows], interface.multi_action
         heads = interface.heads_of(self.role)
         sizes = [len(head.choices) + 1 for head in heads] if self.multi and heads else [self.mask.shape[2]]
         self.sizes, self.starts = world.constant(sizes, np.uint64), world.constant(np.cumsum([0, *sizes]))
@@ -93,7 +91,7 @@ class RoleActions(Component):
         for i in range(len(self.given)):
             for head in range(self.choices.shape[1]):
                 self.choices[i, head] = 0
-            if self.is_planner or self.agents.active[self.first + i]:
+            if self.active[i]:
                 for part in range(len(self.sizes)):
                     if self.given[i, part] > 0:
                         entry = self.starts[part] + self.given[i, part]

@@ -83,8 +83,10 @@ class Batch:
             role: {name: backend.expose(array) for name, array in engine.observations[role].arrays.items()}
             for role in self.roles
         }
-        places = self.slots | {PLANNER: slice(-1, None)}
-        self._rewards = {role: backend.expose(engine.rewards.reward[:, places[role]]) for role in self.roles}
+        self._roles = {role: world._roles[role] for role in self.roles}
+        self._rewards = {
+            role: backend.expose(engine.rewards.reward[:, own.columns]) for role, own in self._roles.items()
+        }
         self._everywhere = engine.everywhere
         self._started = False
         self._torn: np.ndarray | None = None  # the worlds in which a step or a reset stopped halfway
@@ -196,10 +198,15 @@ class Batch:
             return self._world._accounts.of_agents(since_arrival)
 
     @_in_one_thread
-    def budget(self) -> dict[str, np.ndarray]:
-        """The government's side of the `ledger`: account -> (worlds,), which sum to the treasury's change."""
+    def budget(self, region: int | None = None) -> dict[str, np.ndarray]:
+        """The government's side of the `ledger`: account -> (worlds,), which sum to the treasury's change.
+
+        It is the sum over all governments, or else the budget of one `region`.
+        """
+        if region is not None:
+            region = arguments.whole_number("region", region, 0, self._world.regions.count - 1)
         with self._reading_ledger("budget"):
-            return self._world._accounts.of_government()
+            return self._world._accounts.of_government(region)
 
     @_in_one_thread
     def state(self) -> np.ndarray:
@@ -248,12 +255,12 @@ class Batch:
     @property
     def active(self) -> dict[str, np.ndarray]:
         """For each role, the slots that hold an agent."""
-        return self._by_role(self._world.agents.active, planner=True)
+        return {role: self._copy_of(own.active) for role, own in self._roles.items()}
 
     @property
     def left(self) -> dict[str, np.ndarray]:
         """For each role, the slots whose agent left on the last step."""
-        return self._by_role(self._world.agents.left, planner=False)
+        return {role: self._copy_of(own.left) for role, own in self._roles.items()}
 
     @property
     def max_cycles(self) -> int:
@@ -286,9 +293,8 @@ class Batch:
 
     def most_agents(self, role: str) -> int:
         """How many agents of a role an episode can see, arrivals included."""
-        return (
-            1 if self._role(role) == PLANNER else int(self._engine.turnover.most[0, self._world.role(role)])
-        )
+        own = self._roles[self._role(role)].role
+        return own.count + own.max_arrivals
 
     def observation_space(self, role: str) -> spaces.Dict:
         """Of one agent."""
@@ -364,9 +370,9 @@ class Batch:
     def _observed(self) -> Observations:
         return {role: dict(arrays) for role, arrays in self._observations.items()}
 
-    def _by_role(self, array: np.ndarray, *, planner: bool) -> dict[str, np.ndarray]:
-        flags = {role: self._backend.fetch(array)[:, slots].copy() for role, slots in self.slots.items()}
-        return flags | ({PLANNER: np.full((self.n_worlds, 1), planner)} if PLANNER in self.roles else {})
+    def _copy_of(self, array: np.ndarray) -> np.ndarray:
+        """A constant need not be fetched."""
+        return (self._backend.fetch(array) if array.flags.writeable else array).copy()
 
     def _mask(self, worlds: np.ndarray) -> np.ndarray:
         mask = np.zeros(self.n_worlds, bool)

@@ -38,6 +38,8 @@ class Component(State):
     clock: "Clock"
     members: Any
     """For each slot, whether it belongs to one of `roles`."""
+    _scope = "world"  # or "region", for one that is installed in each
+    _region = ""  # the name of the region that this copy is installed in
     _overwrites = ""  # the array of `agents` that its `score` sets, whatever was there
     _weighs_utility = False  # whether its `score` makes welfare out of utilities
 

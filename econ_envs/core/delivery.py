@@ -7,7 +7,6 @@ from gymnasium import spaces
 
 from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
-from econ_envs.core.economy import PLANNER
 from econ_envs.core.grid import FIRST_ID
 from econ_envs.core.interface import Field, Interface
 from econ_envs.core.vision import Vision
@@ -28,8 +27,9 @@ class Blanking(Component):
 
     @rule
     def observe(self) -> None:
-        for k in range(len(self.planner_no_ops)):
-            self.planner_mask[0, self.planner_no_ops[k]] = 1
+        for row in range(len(self.planner_mask)):
+            for k in range(len(self.planner_no_ops)):
+                self.planner_mask[row, self.planner_no_ops[k]] = 1
         for i in range(self.agents.slots):
             if not self.agents.active[i]:
                 for k in range(self.flat.shape[1]):
@@ -80,8 +80,7 @@ class RoleObservation:
     """One role's arrays. They are the shared buffers themselves unless columns must be dropped or added."""
 
     def __init__(self, world: World, role: str, vision: Vision | None) -> None:
-        interface = world.planner if role == PLANNER else world.mobile
-        rows = slice(0, 1) if role == PLANNER else world.slots(role)
+        interface, rows = world._roles[role].interface, world._roles[role].rows
         maps = {name: array[:, rows] for name, array in vision.maps().items()} if vision else {}
         self.channels = vision.channels if vision else ()
         self._highest_id = world.agents.slots + FIRST_ID - 1

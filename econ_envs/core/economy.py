@@ -12,6 +12,7 @@ from econ_envs.core.settings import Reasons, RootSettings, Settings, unknown
 PLANNER = "planner"
 MAX_AGENTS = 20_000
 _MAX_WITHOUT_MAP = 1_000_000
+_MAX_REGIONS = 64
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,10 @@ class Role:
     capacity: int | None = None
     """How many may be present at once; by default there is room for all."""
 
+    _is_mobile: ClassVar[bool] = True
+
     def __post_init__(self) -> None:
-        if not self.name.isidentifier() or self.name == PLANNER:
+        if not self.name.isidentifier() or (self._is_mobile and self.name == PLANNER):
             raise ValueError(f"a role's name must be an identifier other than {PLANNER!r}: {self.name!r}")
         if min(self.count, self.max_arrivals) < 0 or self.slots < max(1, self.count):
             raise ValueError(f"role {self.name} needs a capacity of at least 1, and of at least its count")
@@ -70,6 +73,12 @@ class Role:
     def slots(self) -> int:
         most = self.count + self.max_arrivals
         return most if self.capacity is None else min(most, self.capacity)
+
+
+class _Planners(Role):
+    """They have no place on the map and own nothing."""
+
+    _is_mobile = False
 
 
 class VisionSettings(Settings):
@@ -99,6 +108,12 @@ class Economy:
     vision: VisionSettings = field(default_factory=VisionSettings)
     weights: Sequence[float] | None = None
     """How many people each slot stands for in budgets, welfare and totals. By default, one."""
+    n_regions: int = 0
+    """Each region has a planner, and a copy of every `regional` component. With none, one planner rules."""
+
+    @property
+    def _planners(self) -> Role:
+        return _Planners(PLANNER, max(1, self.n_regions))
 
     def adding(
         self,

@@ -14,12 +14,13 @@ from econ_envs.compiler.cpu import Cpu
 from econ_envs.compiler.rule import is_rule
 from econ_envs.compiler.state import is_checked
 from econ_envs.core._diagnosis import explain
+from econ_envs.core._scope import Delivery
 from econ_envs.core.actions import RoleActions
 from econ_envs.core.audit import Audit
 from econ_envs.core.basics import Holdings, Time
 from econ_envs.core.component import Component, hooks
 from econ_envs.core.delivery import Blanking, RoleObservation
-from econ_envs.core.economy import PLANNER, Economy, Scenario
+from econ_envs.core.economy import Economy, Scenario
 from econ_envs.core.rewards import Rewards
 from econ_envs.core.scoring import score_stages
 from econ_envs.core.surroundings import Surroundings
@@ -51,19 +52,22 @@ class Engine:
         self.turnover, self.rewards = world.component(Turnover), world.component(Rewards)
         self.rewards.has_planner = bool(world.planner.all_heads)
         self._scores = score_stages(world)
-        vision = planner_vision = None
+        self._regions = [scope.region for scope in world._scopes]
+        # The first planner's row is the last to be blanked, as the others copy from it.
+        self._deliveries = [world.install(Delivery(scope)) for scope in reversed(world._scopes)]
+        eyes = {}
         if world.economy.map_shape and not world.compact:
-            vision = world.install(Vision(for_planner=False))
+            eyes[world.mobile] = world.install(Vision(for_planner=False))
             if world.economy.vision.planner_sees_map:
-                planner_vision = world.install(Vision(for_planner=True))
+                eyes[world.planner] = world.install(Vision(for_planner=True))
         world.install(Blanking())
-        # A planner with nothing to decide is no agent, but it still observes: `state()` and replays use that.
-        eyes = {role.name: vision for role in world.economy.roles} | {PLANNER: planner_vision}
-        self.observations = {role: RoleObservation(world, role, eyes[role]) for role in eyes}
+        self.observations = {
+            role: RoleObservation(world, role, eyes.get(own.interface)) for role, own in world._roles.items()
+        }
         self.actions = {
             role: world.install(RoleActions(role, seen.arrays["action_mask"]))
             for role, seen in self.observations.items()
-            if role != PLANNER or world.planner.all_heads
+            if world._roles[role].is_played
         }
 
     def _attach(self) -> None:
@@ -81,9 +85,12 @@ class Engine:
             self.world.clock.tick,
             *(self.hooks("draw") if draw else []),
             self.turnover.mark_leavers,
+            *(region.mark_leavers for region in self._regions),
             *(hook for hook in self.hooks("depart") if hook.__self__ is not self.turnover),
             self.turnover.depart,
+            *(region.release for region in self._regions),
             *(actions.decode for actions in self.actions.values()),
+            *(delivery.pass_choices for delivery in self._deliveries if delivery.heads.size),
             *self.hooks("step"),
             *self._arrivals(),
             *self._scores,
@@ -100,6 +107,9 @@ class Engine:
     def _arrivals(self) -> list[Any]:
         return [
             self.turnover.arrive,
+            *(region.mark_movers for region in self._regions),
+            *(hook for hook in self.hooks("depart") if hook.__self__._region),
+            *(region.release for region in self._regions),
             *(hook for hook in self.hooks("arrive") if hook.__self__ is not self.turnover),
         ]
 
@@ -193,7 +203,7 @@ class Engine:
         if not self.has_checked or hook in ("observe", "measure"):
             return []
         is_due = hook == "score" or is_checked(owner)
-        return [Audit(self.world.agents, owner.name, hook).check] if is_due else []
+        return [Audit(getattr(owner, "agents", self.world.agents), owner.name, hook).check] if is_due else []
 
     def _compile(self, rules: list[Any]) -> Program:
         for rule in rules:
@@ -209,6 +219,7 @@ class Engine:
     def _gate(self, rule: Any) -> np.ndarray:
         """The worlds in which a rule has something to do."""
         gates = {"arrive": self.turnover.anyone_arrived, "depart": self.turnover.anyone_left}
+        gates["release"] = gates["depart"]
         hook = getattr(rule.__self__, "stands_for", rule.__name__)
         return self.everywhere if rule == self.turnover.arrive else gates.get(hook, self.everywhere)
 
@@ -239,7 +250,9 @@ class _OneThread:
 
 
 def _set_up(world: World) -> World:
-    core: list[Component] = [Turnover(), Rewards()]
+    world.install(Turnover(), prefix="world")
+    world._divide()
+    core: list[Component] = [Rewards()]
     if world.economy.map_shape:
         core += [Holdings(), Surroundings()] if world.compact else [Holdings()]
     for component in core:

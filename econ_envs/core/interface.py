@@ -1,5 +1,6 @@
 """How components declare what agents see and do, and where that lands in the shared buffers."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -61,15 +62,20 @@ class Head:
 
 
 class Interface:
-    """The observation vector, mask and choices of all mobile agents, or of the planner.
+    """The observation vector, mask and choices of all mobile agents, or of the planners.
 
     A world is set up twice. The first time, the declarations only get recorded, and return spare arrays.
     The second time, `plan` says where everything lies, and they return views of the buffers. The buffers
     hold the entries of all roles; each role is handed the columns that are its own.
+
+    A component sees `slots` rows. There may be several `copies` of them: one for each region's planner.
     """
 
-    def __init__(self, world: "World", slots: int, multi_action: bool, plan: "Interface | None") -> None:
+    def __init__(
+        self, world: "World", slots: int, multi_action: bool, plan: "Interface | None", copies: int = 1
+    ) -> None:
         self.world, self.slots, self.multi_action, self.plan = world, slots, multi_action, plan
+        self._rows, self._is_shared = slice(0, slots), copies > 1
         self.families: dict[str, _Family] = {}
         self.agent_families: dict[str, _Family] = {}
         self.all_heads: list[Head] = []
@@ -77,9 +83,10 @@ class Interface:
         final = plan or self
         self.agent_width = _width(final.agent_families)
         self.own_width = _width(final.families)
-        self.flat = world.buffer((slots, self.own_width + world.agents.slots * self.agent_width), np.float32)
-        self.mask = world.buffer((slots, max(1, final._mask_end())), np.int8)
-        self.choices = world.buffer((slots, len(final.all_heads)), np.int32)
+        rows = copies * slots
+        self.flat = world.buffer((rows, self.own_width + world.agents.slots * self.agent_width), np.float32)
+        self.mask = world.buffer((rows, max(1, final._mask_end())), np.int8)
+        self.choices = world.buffer((rows, len(final.all_heads)), np.int32)
 
     def field(
         self,
@@ -100,7 +107,7 @@ class Interface:
         if self.plan is None or family is None:
             return self._spare(self.slots, shape)
         start = _starts(self.plan.families)[family.name]
-        return _split(self.flat[:, :, start : start + family.width], shape)
+        return _split(self.flat[:, self._rows, start : start + family.width], shape)
 
     def field_per_agent(
         self,
@@ -143,6 +150,8 @@ class Interface:
         """
         if not choices or isinstance(choices, str):
             raise ValueError("a head needs a list of the names of its choices")
+        if self._is_shared:
+            raise ValueError("each region has a planner, so a planner's decision needs regional(component)")
         first, start = len(self.all_heads), self._mask_end()
         for name, takers in zip(names, roles or [None] * len(names), strict=True):
             for role in takers or ():
@@ -156,12 +165,14 @@ class Interface:
         if self.plan is None:
             choice = self.world.buffer((self.slots, len(names)), np.int32)
             return choice, self.world.buffer((self.slots, len(names), len(choices)), np.int8)
-        allowed = _split(self.mask[:, :, start : self._mask_end()], shape)
-        return self.choices[:, :, first : len(self.all_heads)], allowed[..., int(self.multi_action) :]
+        allowed = _split(self.mask[:, self._rows, start : self._mask_end()], shape)
+        choice = self.choices[:, self._rows, first : len(self.all_heads)]
+        return choice, allowed[..., int(self.multi_action) :]
 
     def per_agent(self) -> np.ndarray:
         """The end of the planner's vector: (worlds, mobile slots, entries)."""
-        return _split(self.flat[:, 0, self.own_width :], (self.world.agents.slots, self.agent_width))
+        end = self.flat[:, self._rows.start, self.own_width :]
+        return _split(end, (self.world.agents.slots, self.agent_width))
 
     def heads_of(self, role: str) -> list[Head]:
         return [head for head in self.all_heads if head.roles is None or role in head.roles]
@@ -191,6 +202,38 @@ class Interface:
                 first = len(columns) + slot * self.agent_width + start
                 fields += self.agent_families[name].fields(first, f"p{slot}.")
         return columns + list(range(self.own_width, self.flat.shape[2])), fields
+
+    def _branch(self, first_row: int, buffers: Sequence[np.ndarray]) -> "Interface":
+        """A copy that goes on from the declarations so far, and hands out views of other rows or buffers."""
+        branch = copy.copy(self)
+        branch._adopt(self)
+        branch._rows, branch._is_shared = slice(first_row, first_row + self.slots), False
+        branch.flat, branch.mask, branch.choices = buffers
+        return branch
+
+    def _adopt(self, other: "Interface") -> None:
+        """Take over another's declarations."""
+        self.families, self.agent_families = dict(other.families), dict(other.agent_families)
+        self.all_heads, self._declared = list(other.all_heads), set(other._declared)
+
+    @property
+    def _buffers(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.flat, self.mask, self.choices
+
+    def _columns(self, families: set[str], heads: set[str]) -> tuple[list[int], ...]:
+        """Where the fields and the heads of these names lie in each of the `_buffers`."""
+        starts, own = _starts(self.families), [head for head in self.all_heads if head.name in heads]
+        return (
+            [starts[name] + k for name in sorted(families) for k in range(self.families[name].width)],
+            [head.start + k for head in own for k in range(len(head.choices))],
+            [head.index for head in own],
+        )
+
+    def _agent_columns(self, families: set[str]) -> list[int]:
+        """Likewise for fields about each agent, in `flat`."""
+        starts, slots = _starts(self.agent_families), range(self.world.agents.slots)
+        own = [starts[name] + k for name in sorted(families) for k in range(self.agent_families[name].width)]
+        return [self.own_width + slot * self.agent_width + entry for slot in slots for entry in own]
 
     def _declare(
         self,

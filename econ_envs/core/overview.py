@@ -20,7 +20,7 @@ Parts = Iterator[tuple[str, np.ndarray]]
 
 
 def global_state(engine: Engine) -> np.ndarray:
-    """(worlds, size): the planner's vector, the agents' holdings, any map, then all other state."""
+    """(worlds, size): the planners' vectors, the agents' holdings, any map, then all other state."""
     leading, others = ([part for _, part in parts(engine)] for parts in (_leading_parts, _other_parts))
     return _joined([*leading, *map(_finite, others)])
 
@@ -34,7 +34,7 @@ def state_fields(engine: Engine) -> list[Field]:
 
 
 def _leading_parts(engine: Engine) -> Parts:
-    yield "planner", engine.observations[PLANNER].arrays["flat"][:, 0]
+    yield "planner", engine.observations[PLANNER].arrays["flat"].reshape(engine.world.n_worlds, -1)
     arrays = {stored.name: stored.array for stored in engine.world.storage.state}
     yield from ((name, arrays[name]) for name in _LEADING if name in arrays)
 

@@ -20,7 +20,7 @@ from econ_envs.core.review import review
 from econ_envs.core.settings import unknown
 from econ_envs.core.world import blaming
 
-_SCORES = ("agents.utility", "agents.welfare")
+_SCORES = ("agents.utility", "agents.welfare", "Regions.welfare")
 
 
 def rehearse(scenario: Scenario, economy: Economy) -> None:

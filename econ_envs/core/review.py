@@ -127,7 +127,8 @@ def _never_run(kind: type, named: dict[str, None]) -> Iterator[str]:
 def _overwritten(component: Component, later: Sequence[Component]) -> Iterator[str]:
     for score in hooks([component], "score"):
         for other in later:
-            if other._overwrites in score.__code__.co_names and other.roles is None:
+            is_shared = other._overwrites != "welfare" or other._region == component._region
+            if other._overwrites in score.__code__.co_names and other.roles is None and is_shared:
                 yield f"its score comes before {other.name}, which overwrites agents.{other._overwrites}"
 
 

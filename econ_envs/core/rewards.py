@@ -14,11 +14,12 @@ if TYPE_CHECKING:
 
 
 class Rewards(Component):
-    """`reward` and `previous` hold the mobile slots, then the planner."""
+    """`reward` and `previous` hold the mobile slots, then the planners."""
 
     def setup(self, world: "World") -> None:
-        self.reward = world.array(self.agents.slots + 1, in_state=False)
-        self.previous = world.array(self.agents.slots + 1)
+        self.welfare = world.regions.welfare if world.economy.n_regions else self.agents.welfare[:, None]
+        self.reward = world.array(self.agents.slots + self.welfare.shape[1], in_state=False)
+        self.previous = world.array(self.reward.shape[1])
         self.has_planner = False  # known once all components are set up
 
     @rule
@@ -27,7 +28,8 @@ class Rewards(Component):
         for i in range(agents.slots):
             settled = agents.active[i] and not agents.arrived[i]
             self.reward[i] = agents.utility[i] - self.previous[i] if settled else 0.0
-        self.reward[agents.slots] = agents.welfare - self.previous[agents.slots]
+        for k in range(len(self.welfare)):
+            self.reward[agents.slots + k] = self.welfare[k] - self.previous[agents.slots + k]
         self.rebase()
         if agents.count == 0 and not self.has_planner:
             clock.done = True
@@ -39,19 +41,20 @@ class Rewards(Component):
         """Measure the next rewards from the utilities as they are now."""
         for i in range(self.agents.slots):
             self.previous[i] = self.agents.utility[i]
-        self.previous[self.agents.slots] = self.agents.welfare
+        for k in range(len(self.welfare)):
+            self.previous[self.agents.slots + k] = self.welfare[k]
 
     @rule
     def idle(self) -> None:
         """The step of a finished world."""
-        for i in range(self.agents.slots):
+        for i in range(len(self.reward)):
             self.reward[i] = 0.0
+        for i in range(self.agents.slots):
             self.agents.left[i] = False
-        self.reward[self.agents.slots] = 0.0
 
     def _invariants(self) -> Invariants:
-        finite = np.isfinite(self.previous)
-        yield "Rewards.previous must be finite", (finite[:, :-1] | ~self.agents.active) & finite[:, -1:]
+        empty = np.pad(~self.agents.active, ((0, 0), (0, self.welfare.shape[1])))
+        yield "Rewards.previous must be finite", np.isfinite(self.previous) | empty
 
     def metrics(self) -> Mapping[str, np.ndarray]:
         agents = self.agents

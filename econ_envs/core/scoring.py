@@ -1,5 +1,6 @@
 """The order of the `score` hooks, in which welfare is always that of the final utilities."""
 
+from itertools import takewhile
 from typing import Any
 
 from econ_envs.compiler.fingerprint import is_foreign
@@ -32,11 +33,17 @@ def score_stages(world: World) -> list[Any]:
     """
     stages = hooks(world.components, "score")
     for place, welfare in enumerate(stages):
-        later = stages[place + 1 :]
-        if welfare.__self__._weighs_utility and any(map(_may_change_utility, later)):
-            again = world.install(Rescoring())
-            return [*stages[: place + 1], again.keep, *later, welfare, again.rewind, *later]
+        if welfare.__self__._weighs_utility:
+            welfares = [welfare, *takewhile(_is_regional_welfare, stages[place + 1 :])]
+            later = stages[place + len(welfares) :]
+            if any(map(_may_change_utility, later)):
+                again = world.install(Rescoring())
+                return [*stages[:place], *welfares, again.keep, *later, *welfares, again.rewind, *later]
     return stages
+
+
+def _is_regional_welfare(hook: Any) -> bool:
+    return bool(hook.__self__._region) and hook.__self__._overwrites == "welfare"
 
 
 def _may_change_utility(hook: Any) -> bool:

@@ -14,7 +14,7 @@ Block = tuple[tuple[int, int], tuple[int, int], tuple[int, int]]
 
 
 class Vision(Component):
-    """Draws the map for the mobile agents, or for the planner.
+    """Draws the map for the mobile agents, or for the planners.
 
     The channels are the amount of each entity, a mark for each good's sources, and 1 on the map (which is
     not shown for a whole map). They are bytes, stored cell by cell and padded to a multiple of 8.
@@ -33,7 +33,8 @@ class Vision(Component):
         channels = [*names, *(f"{name}Source" for name in names[: grid.collectibles]), "OnMap"]
         self.channels = tuple(channels[:-1] if self.whole else channels)
 
-        viewers, cells = 1 if self.for_planner else self.agents.slots, self.height * self.width
+        viewers = len((world.planner if self.for_planner else world.mobile).flat[0])
+        cells = self.height * self.width
         self.entities, self.depth = len(names), -(-len(channels) // 8) * 8
         self.pixels = world.buffer((viewers, cells * self.depth), np.uint8)
         self.words = self.pixels.view(np.uint64)

@@ -11,6 +11,9 @@ import numpy as np
 from econ_envs.compiler.rule import digest
 from econ_envs.core._checks import check_economy, check_rule_names, require_unique
 from econ_envs.core._ledger import Account, Accounts, Kind
+from econ_envs.core._regions import Region, Regions
+from econ_envs.core._roles import role_slots
+from econ_envs.core._scope import Scope
 from econ_envs.core.agents import Agents
 from econ_envs.core.clock import Clock
 from econ_envs.core.component import Component
@@ -49,6 +52,8 @@ class World:
         self.components: list[Component] = []
         self.prefix = self._installing = ""
         self.current_roles: tuple[str, ...] | None = None
+        self.region: int | None = None
+        """In the `setup` of a regional component: the index of its region."""
 
         self.clock = Clock(self)
         self.storage.name_new_state("clock", self.clock)
@@ -61,8 +66,10 @@ class World:
             self, self.agents.slots, scenario.multi_action, plan.mobile if plan else None
         )
         self.planner: Interface = Interface(
-            self, 1, scenario.planner_multi_action, plan.planner if plan else None
+            self, 1, scenario.planner_multi_action, plan.planner if plan else None, economy._planners.count
         )
+        self._roles = role_slots(self)
+        self._scopes: list[Scope] = []
         self._grid = self.install(Grid(), prefix="world") if economy.map_shape else None
 
     @property
@@ -70,6 +77,12 @@ class World:
         if self._grid is None:
             raise ValueError("this economy has no map")
         return self._grid
+
+    @property
+    def regions(self) -> Regions:
+        if not self.economy.n_regions:
+            raise ValueError("this economy has no regions")
+        return self.component(Regions)
 
     def array(
         self,
@@ -104,7 +117,10 @@ class World:
         """State that users give through `Batch.set(name=...)`. It is NaN until they do.
 
         If it `reprices` utility, a new value re-bases the stored utilities, and so causes no reward.
+        The copies of a regional component share one value.
         """
+        if self.region and name in self.parameters:
+            return self.parameters[name].values
         if name in self.parameters or name == "worlds":
             raise ValueError(f"the parameter name {name!r} is taken")
         self.parameters[name] = Parameter(self.array(shape, fill=np.nan, keep="always"), low, high, reprices)
@@ -117,11 +133,11 @@ class World:
         `agents.coin` goes to its first account. What it takes from the treasury goes to its first account
         of the kind "spending" (outside the economy) or "investment" (within it).
         """
-        return self._accounts.declare(self._installing, name, kind)
+        return self._accounts.declare(name, kind)
 
     def purpose(self, label: str) -> int:
         """A number that keeps one kind of luck apart from all others; see `Clock.uniform`."""
-        return int(digest(self.prefix, label), 16) >> 2
+        return (int(digest(self.prefix, label), 16) >> 2) + (self.region or 0)
 
     def good(self, name: str) -> int:
         """A good's index in `agents.goods`."""
@@ -147,26 +163,54 @@ class World:
         return [*(good for good in self.goods if good.collectible), *self.economy.landmarks]
 
     def component(self, kind: type[AnyComponent]) -> AnyComponent:
-        """The first component of a class. In `setup`, it must come earlier in the economy."""
-        for component in self.components:
-            if isinstance(component, kind):
-                return component
+        """The first component of a class. In `setup`, it must come earlier in the economy.
+
+        A regional component finds its own region's before the whole world's, and never another region's.
+        """
+        found = [component for component in self.components if isinstance(component, kind)]
+        for component in sorted(found, key=lambda each: bool(each._region) == (self.region is None)):
+            if component._region and self.region is None and self._installing:
+                raise ValueError(f"each region has its own {kind.__name__}, so it needs regional(component)")
+            return component
         raise ValueError(f"it needs a {kind.__name__} component, earlier in the economy")
 
     def install(self, template: AnyComponent, prefix: str | None = None) -> AnyComponent:
-        """Set up a copy of a component."""
-        require_unique("components are named", [template.name, *(other.name for other in self.components)])
+        """Set up a copy of a component, or one in each region. Returns the first."""
+        if template._scope == "world" or not self._scopes:
+            return self._install(template, prefix)
+        views = [scope.views(self) for scope in self._scopes]
+        copies = []
+        for scope, (mobile, planner) in zip(self._scopes, views, strict=True):
+            with scope.entered(self, mobile, planner):
+                copies.append(self._install(template, prefix, scope.region.name))
+        self.components += copies
+        self.mobile._adopt(mobile)
+        self.planner._adopt(planner)
+        return copies[0]
+
+    def _divide(self) -> None:
+        """Set up the regions, if there are any."""
+        if self.economy.n_regions:
+            self._accounts.govern(self.install(Regions()).treasury)
+            self._scopes = [Scope(self, self.install(Region(k))) for k in range(self.economy.n_regions)]
+
+    def _install(self, template: AnyComponent, prefix: str | None, region: str = "") -> AnyComponent:
+        name = f"{region}.{template.name}" if region else template.name
+        require_unique("components are named", [name, *(other.name for other in self.components)])
         component = copy.copy(template)
         with blaming(component):
             self.prefix = component.name if prefix is None else prefix
             self.current_roles, self._installing = component.roles, component.name
-            served = [self.role(name) for name in component.roles or ()]
+            served = [self.role(role) for role in component.roles or ()]
             component.agents, component.clock = self.agents, self.clock
             component.members = self.constant(
                 np.isin(self.agents.role[0], served) | (component.roles is None)
             )
             component.setup(self)
-            self._accounts.assign(component)
+            label, self._installing = component.name, ""
+            if region:
+                component.name, component._region = name, region
+            self._accounts.assign(component, label)
             self.check_arrays(component)
             check_rule_names(type(component))
         self.storage.name_new_state(component.name, component)

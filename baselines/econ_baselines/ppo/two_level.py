@@ -25,7 +25,8 @@ class LatePlanner(PPOTrainer):
     def act(self, observation: Mapping[str, Any], epsilon: float | None, **more: Any) -> Any:
         if self.joined:
             return super().act(observation, epsilon, **more)
-        return torch.zeros((self.batch.n_worlds, 1, *self.model.action_space.shape), dtype=torch.int64)
+        shape = self.batch.n_worlds, self.model.rollout_buffer.n_envs // self.batch.n_worlds
+        return torch.zeros((*shape, *self.model.action_space.shape), dtype=torch.int64)
 
     def learn(self, progress: float, last: bool) -> dict[str, float]:
         if not self.joined:

@@ -111,9 +111,7 @@ class TrainedPolicy(ABC):
 
     def _named_by_slot(self, role: str, number: int) -> bool:
         """Those who start an episode are. An arrival takes any free slot."""
-        return number < next(
-            (each.count for each in self._example.settings.economy().roles if each.name == role), 1
-        )
+        return number < self._example._roles[role].role.count
 
     def _action_shape(self, role: str) -> tuple[int, ...]:
         return self._example.action_space(role).shape or ()

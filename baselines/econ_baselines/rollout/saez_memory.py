@@ -14,8 +14,9 @@ def saez_memory(batch: Batch) -> dict[str, np.ndarray]:
     """The first world's pairs, oldest first, and its estimate. Nothing under any other tax."""
     if _saez_tax(batch.settings) is None:
         return {}
+    tax = batch._world.component(IncomeTax).name  # the first region's, if there are several
     pairs, entered, elasticity = (
-        batch.world(0).array(f"{IncomeTax.name}.{name}") for name in ("pairs", "n_pairs", "elasticity")
+        batch.world(0).array(f"{tax}.{name}") for name in ("pairs", "n_pairs", "elasticity")
     )
     return {PAIRS: np.roll(pairs[:entered], -entered, axis=0), ELASTICITY: elasticity.reshape(1)}
 

@@ -1,0 +1,131 @@
+"""Regions: who lives in each, and the view of the agents that a region's components get."""
+
+import copy
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from econ_envs.compiler.rule import rule
+from econ_envs.compiler.state import Invariants, within
+from econ_envs.core.component import Component
+from econ_envs.core.turnover import Turnover
+
+if TYPE_CHECKING:
+    from econ_envs.core.world import World
+
+AnyComponent = TypeVar("AnyComponent", bound=Component)
+
+
+def regional(component: AnyComponent) -> AnyComponent:
+    """The component, to be installed once in each region. In an economy without regions it is as it was.
+
+    Each copy sees only its region's residents, treasury, welfare and planner.
+    """
+    if not isinstance(component, Component):
+        raise TypeError(f"{component!r} is not an instance of Component")
+    marked = copy.copy(component)
+    marked._scope = "region"
+    return marked
+
+
+class Regions(Component):
+    """`home` is each slot's region. `population`, `treasury` and `welfare` have one value for each region."""
+
+    def setup(self, world: "World") -> None:
+        self.count, slots = world.economy.n_regions, self.agents.slots
+        self.first_home = world.constant(np.arange(slots) % self.count)
+        self.home = world.array(slots, np.int64, fill=self.first_home[0])
+        self.destination = world.array(slots, np.int64, fill=self.first_home[0])
+        self.population = world.array(self.count, np.int64)
+        self.treasury, self.welfare = world.array(self.count), world.array(self.count)
+
+    @rule
+    def move(self, agent: int, region: int) -> None:
+        """Have an agent live in another region from the end of this step."""
+        if not 0 <= region < self.count:
+            raise ValueError("an agent was moved to a region that does not exist")
+        self.destination[agent] = region
+
+    @rule
+    def depart(self) -> None:
+        for i in range(self.agents.slots):
+            if self.agents.left[i]:
+                self.destination[i] = self.first_home[i]
+
+    @rule
+    def arrive(self) -> None:
+        for i in range(self.agents.slots):
+            if self.agents.active[i]:
+                self.home[i] = self.destination[i]
+
+    def _invariants(self) -> Invariants:
+        for name in "home", "destination":
+            yield f"Regions.{name} must be a region", within(getattr(self, name), 0, self.count - 1)
+
+    def agent_metrics(self) -> Mapping[str, np.ndarray]:
+        return {"region": self.home}
+
+
+class Region(Component):
+    """Keeps `residents` up to date: a copy of `Agents` in which those who live elsewhere are not active.
+
+    To the region's components, a move is a departure from one region and an arrival in another.
+    """
+
+    def __init__(self, index: int) -> None:
+        super().__init__(name=f"region_{index}")
+        self.index = index
+
+    def setup(self, world: "World") -> None:
+        self.regions, self.residents = world.regions, copy.copy(self.agents)
+        turnover = world.component(Turnover)
+        self.anyone_left, self.anyone_arrived = turnover.anyone_left, turnover.anyone_arrived
+        vars(self.residents).update(  # as assigning would write into the world's arrays
+            {name: world.array(self.agents.slots, bool) for name in ("active", "arrived", "left")},
+            count=self.regions.population[:, self.index],
+            treasury=self.regions.treasury[:, self.index],
+            welfare=self.regions.welfare[:, self.index],
+        )
+
+    @rule
+    def mark_leavers(self) -> None:
+        for i in range(self.agents.slots):
+            self.residents.left[i] = self.agents.left[i] and self.residents.active[i]
+            self.residents.arrived[i] = False
+
+    @rule
+    def release(self) -> None:
+        """After the `depart` of its components."""
+        for i in range(self.agents.slots):
+            if self.residents.left[i] and self.residents.active[i]:
+                self.residents.active[i] = False
+                self.residents.count -= 1
+
+    @rule
+    def mark_movers(self) -> None:
+        """Until the `arrive` below, they alone have `left`: the step's leavers are settled already."""
+        residents = self.residents
+        for i in range(self.agents.slots):
+            residents.left[i] = residents.active[i] and self.regions.destination[i] != self.index
+            if residents.left[i] or self.agents.left[i]:
+                self.anyone_left = self.anyone_arrived = True
+
+    @rule
+    def arrive(self) -> None:
+        agents, residents = self.agents, self.residents
+        for i in range(agents.slots):
+            if self.regions.home[i] == self.index:
+                residents.left[i] = agents.left[i]
+                if agents.active[i] and not residents.active[i]:
+                    residents.active[i] = residents.arrived[i] = True
+                    residents.count += 1
+
+    def _invariants(self) -> Invariants:
+        active = self.agents.active & (self.regions.home == self.index)
+        yield f"{self.name}.residents.active must follow Regions.home", self.residents.active == active
+        yield "Regions.population must follow Regions.home", self.residents.count == active.sum(axis=1)
+
+    def metrics(self) -> Mapping[str, np.ndarray]:
+        residents = self.residents
+        return {f"{self.name}_population": residents.count, f"{self.name}_welfare": residents.welfare}
