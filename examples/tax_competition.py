@@ -8,13 +8,19 @@ It carries on where it stopped.
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from econ_baselines import load_policy, train
-from econ_baselines.study.estimates import difference, estimate
+from econ_baselines.study.estimates import Estimate, difference, estimate
+from econ_envs import make_batch
 
-REGIMES = {"competing": {}, "shared": {"objective": "shared"}, "no_moving": {"moving_cost": None}}
+REGIMES: dict[str, dict[str, Any]] = {
+    "competing": {},
+    "shared": {"objective": "shared"},
+    "no_moving": {"moving_cost": None},
+}
 COMMON = {"scenario": "tax_competition_v0", "evaluations": 1, "evaluation_worlds": 2, "long_horizon": None}
 WORKERS = {"total_steps": 3_000_000, "partners": {"planner": "random"}}
 TOGETHER = {
@@ -40,11 +46,11 @@ def outcome(run: Path, seed: int) -> dict[str, float]:
     """Means over episodes that no training has seen. Rates are those of the average worker on tax days."""
     policy = load_policy(run, "last")
     policy.seed(seed)
-    batch = policy.make_batch(256, 2**33 + seed)
+    batch = make_batch(policy.recipe.scenario, 256, seed=2**33 + seed, **policy.recipe.env)
     observations, rates = batch.reset(), []
     for step in range(1, batch.max_cycles + 1):
         observations, _, _ = batch.step(policy.act(observations))
-        if step % batch.settings.tax.period == 0:
+        if step % policy.recipe.env["tax"]["period"] == 0:
             rates.append(
                 {name: each for name, each in batch.metrics().items() if name.startswith("tax_rate_")}
             )
@@ -56,10 +62,10 @@ def outcome(run: Path, seed: int) -> dict[str, float]:
     }
 
 
-def shown(found: dict) -> str:
-    digits = 3 if abs(found["mean"]) < 1 else 1
-    margin = "" if found["high"] is None else f" ± {found['high'] - found['mean']:.{digits}f}"
-    return f"{found['mean']:.{digits}f}{margin}"
+def shown(found: Estimate) -> str:
+    mean, high = found["mean"] or 0, found["high"]
+    digits = 3 if abs(mean) < 1 else 1
+    return f"{mean:.{digits}f}" + ("" if high is None else f" ± {high - mean:.{digits}f}")
 
 
 if __name__ == "__main__":

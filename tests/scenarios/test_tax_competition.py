@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import econ_envs
+from econ_baselines import load_recipe
 from econ_envs import gather_trade_build_v0, make_batch, render, tax_competition_v0
 from econ_envs.recording import Recording, record
 from engine.test_properties import unruly_actions
@@ -221,3 +222,16 @@ def test_a_recording_has_each_regions_planner_rates_and_tax_days(tmp_path):
 def test_bad_settings_are_refused(settings):
     with pytest.raises(ValueError, match=[*settings][-1]):
         econ_envs.scenario_settings(NAME, **settings)
+
+
+@pytest.mark.slow
+def test_two_level_trains_a_network_for_each_planner():
+    small = {"n_worlds": 4, "total_steps": 640, "max_cycles": 20, "tax.period": 4, "share_policy": False}
+    learner = load_recipe("two_level", settings={"scenario": NAME} | small).make_learner()
+    before = learner.state()
+    while not learner.finished:
+        learner.collect()
+        learner.update()
+    for planner in "planner_0", "planner_1":
+        names = [name for name in before if name.startswith(f"roles/{planner}/weights/")]
+        assert any((learner.state()[name] != before[name]).any() for name in names)

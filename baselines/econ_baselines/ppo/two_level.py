@@ -17,9 +17,11 @@ class LatePlanner(PPOTrainer):
 
     joined = False
 
-    def __init__(self, recipe: TwoLevelRecipe, batch: Batch, round_steps: int) -> None:
+    def __init__(
+        self, recipe: TwoLevelRecipe, batch: Batch, round_steps: int, slot: int | None = None
+    ) -> None:
         own = {"final_entropy_share": recipe.planner_final_entropy_share, "lr_ramp": (0.5, 1)}
-        super().__init__(recipe.model_copy(update=own), batch, PLANNER, round_steps)
+        super().__init__(recipe.model_copy(update=own), batch, PLANNER, round_steps, slot)
         self._own_progress = recipe.planner_progress
 
     def act(self, observation: Mapping[str, Any], epsilon: float | None, **more: Any) -> Any:
@@ -47,7 +49,9 @@ class TwoLevelLearner(PPOLearner):
             )
 
     def collect(self) -> None:
-        self.planner.joined = self.recipe.planner_progress(self.progress) >= 0
+        for trainer in self.teams.values():
+            if isinstance(trainer, LatePlanner):
+                trainer.joined = self.recipe.planner_progress(self.progress) >= 0
         super().collect()
 
     def update(self) -> dict[str, float]:
@@ -64,5 +68,6 @@ class TwoLevelLearner(PPOLearner):
     def _make_trainer(self, role: str, slot: int | None) -> Trainer:
         if role != PLANNER:
             return super()._make_trainer(role, slot)
-        self.planner = LatePlanner(self.recipe, self.batch, self.budget.round_steps)
+        slot = slot if self.batch.n_slots(role) > 1 else None
+        self.planner = LatePlanner(self.recipe, self.batch, self.budget.round_steps, slot)
         return self.planner
