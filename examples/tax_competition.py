@@ -50,7 +50,7 @@ def outcome(run: Path, seed: int) -> dict[str, float]:
     observations, rates = batch.reset(), []
     for step in range(1, batch.max_cycles + 1):
         observations, _, _ = batch.step(policy.act(observations))
-        if step % policy.recipe.env["tax"]["period"] == 0:
+        if step % policy.recipe.env["tax"]["period"] == 0 or batch.done.all():
             rates.append(
                 {name: each for name, each in batch.metrics().items() if name.startswith("tax_rate_")}
             )
@@ -71,7 +71,7 @@ def shown(found: Estimate) -> str:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/tax_competition_regimes"))
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=2, help="More narrow the intervals.")
     options = parser.parse_args()
 
     start = TOGETHER | {"init_from": str(trained(options.out / "workers", WORKERS))}
