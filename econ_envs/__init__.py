@@ -11,9 +11,11 @@ from econ_envs import (
     recording,
     render,
     savings_v0,
+    tax_competition_v0,
 )
 from econ_envs.adapters import env, parallel_env
 from econ_envs.compiler.rule import rule
+from econ_envs.core._regions import regional
 from econ_envs.core.batch import Batch
 from econ_envs.core.component import Component
 from econ_envs.core.economy import Economy, Good, Landmark, Role, Scenario, VisionSettings
@@ -51,12 +53,14 @@ __all__ = [
     "parallel_env",
     "public_works_v0",
     "recording",
+    "regional",
     "register",
     "render",
     "rule",
     "savings_v0",
     "scenario_settings",
     "scenarios_available",
+    "tax_competition_v0",
 ]
 
 register("gather_trade_build_v0", gather_trade_build_v0.Settings)
@@ -66,3 +70,4 @@ register("public_works_v0", public_works_v0.Settings)
 register("migration_v0", migration_v0.Settings)
 register("labor_market_v0", labor_market_v0.Settings)
 register("savings_v0", savings_v0.Settings)
+register("tax_competition_v0", tax_competition_v0.Settings)

@@ -10,6 +10,7 @@ import numpy as np
 from econ_envs.compiler.cpu import Cpu
 from econ_envs.components import Build, Gather, Regrowth, Utility
 from econ_envs.components.tax.saez import SaezTax
+from econ_envs.core.economy import PLANNER
 from econ_envs.core.engine import Engine
 from econ_envs.foundation.config import settings_for
 from econ_envs.foundation.transcript import Transcript, find
@@ -90,9 +91,9 @@ def _begin(engine: Engine, given: _Inputs) -> None:
 
 
 def _supply_actions(engine: Engine, given: _Inputs, row: int) -> None:
-    for actions in engine.actions.values():
-        recorded = given["actions_planner" if actions.is_planner else "actions_workers"][row]
-        actions.take(recorded.reshape(actions.shape) if actions.is_planner else recorded[None])
+    for role, actions in engine.actions.items():
+        recorded = given["actions_planner" if role == PLANNER else "actions_workers"][row]
+        actions.take(recorded.reshape(actions.shape) if role == PLANNER else recorded[None])
     engine.require_valid_actions()
 
 

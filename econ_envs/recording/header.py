@@ -67,6 +67,8 @@ class Header(BaseModel):
     accounts: dict[str, str] = {}
     """The kind of each account of the array "ledger", which only a batch with `ledger=True` gives."""
     featured_metrics: list[str] = []
+    regions: int = Field(default=0, ge=0)
+    """With regions, "reward" has a column for each one's planner, and "tax_rates" a schedule for each."""
 
     def role_at(self, slot: int) -> Part:
         return next(role for role in self.roles if slot < role.first_slot + role.slots)
@@ -77,7 +79,7 @@ class Header(BaseModel):
         each: dict[str, Shape] = {
             "step": (),
             "serial": (slots,),
-            "reward": (slots + 1,),
+            "reward": (slots + max(1, self.regions),),
             "coin": (slots,),
             "goods": (slots, len(self.goods)),
             "goods_escrow": (slots, len(self.goods)),
@@ -91,7 +93,7 @@ class Header(BaseModel):
         if self.market:
             each["book"] = (len(self.market), 2, None)
         if self.cutoffs:
-            each["tax_rates"] = (len(self.cutoffs),)
+            each["tax_rates"] = (*[self.regions] * bool(self.regions), len(self.cutoffs))
         for role in self.roles:
             each[f"actions.{role.name}"] = (role.slots, len(role.heads))
             if self.has_observations:

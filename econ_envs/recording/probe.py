@@ -23,7 +23,9 @@ class Probe:
         self.world, self.takers = batch._world, batch._engine.actions
         components = self.world.components
         self.auction = next((each for each in components if isinstance(each, Auction)), None)
-        self.tax = next((each for each in components if isinstance(each, IncomeTax)), None)
+        taxes = [each for each in components if isinstance(each, IncomeTax)]
+        self.tax, self._regions = next(iter(taxes), None), self.world.economy.n_regions
+        self._taxes = taxes[: self._regions if self.tax and self.tax._region else 1]
         self.eyes = {each.for_planner: each.maps() for each in components if isinstance(each, Vision)}
         self.header = self._header(observations)
         self._last_books: tuple[int, np.ndarray] | None = None
@@ -60,7 +62,10 @@ class Probe:
             if self.auction:
                 moment["book"] = self.auction.book.depth[index].reshape(len(header.market), 2, -1)
             if self.tax:
-                moment["tax_rates"] = self.tax.rates[index]
+                rates = [tax.rates[index] for tax in self._taxes]
+                moment["tax_rates"] = (
+                    np.resize(rates, (self._regions, len(rates[0]))) if self._regions else rates[0]
+                )
             for role in header.roles:
                 moment[f"actions.{role.name}"] = self.takers[role.name].given[index].astype(np.int32)
                 if header.has_observations:
@@ -77,16 +82,18 @@ class Probe:
             if before and self.auction:
                 log = self.auction.trades[index, : self.auction.n_trades[index]]
                 trades = np.insert(log.astype(np.int64), 0, step, axis=1)
-            if before and self.tax and days > before[0]:
-                books, received = self.tax.records, agents.transfers[index] - before[1]
+            for tax in self._taxes if before and days > before[0] else ():
+                assert before
+                books, received = tax.records, agents.transfers[index] - before[1]
                 columns = books.income[index], books.marginal_rate[index], books.paid[index], received
-                taxes = np.column_stack([np.full(agents.slots, step), np.arange(agents.slots), *columns])
-                taxes = taxes[self.tax.members[index] & agents.active[index] & ~agents.arrived[index]]
+                rows = np.column_stack([np.full(agents.slots, step), np.arange(agents.slots), *columns])
+                taxed = tax.members[index] & tax.agents.active[index] & ~agents.arrived[index]
+                taxes = np.concatenate([taxes, rows[taxed]])
         return {"trades": trades, "tax_days": taxes}
 
     def _seen_by(self, role: Part) -> Arrays:
         given = self.batch._engine.observations[role.name].arrays
-        rows = self.batch.slots.get(role.name, slice(0, 1))
+        rows = self.world._roles[role.name].rows
         maps = self.eyes.get(role.name == PLANNER, {})
         return {
             "flat": given["flat"][self.index, :, : max(field.stop for field in role.fields)],
@@ -113,6 +120,7 @@ class Probe:
             agent_metrics=[name for name in batch.agent_metrics() if name != "active"],
             has_observations=observations,
             accounts={name: batch.accounts[name] for name in batch.ledger()} if batch.accounts else {},
+            regions=self._regions,
             featured_metrics=list(batch.settings.featured_metrics),
         )
 
@@ -130,7 +138,7 @@ class Probe:
         batch = self.batch
         return Part(
             name=role,
-            first_slot=self.world.agents.slots if role == PLANNER else batch.slots[role].start,
+            first_slot=self.world._roles[role].columns.start,
             slots=batch.n_slots(role),
             actions=batch.action_names(role),
             heads=self.takers[role].starts[0, :-1].tolist(),

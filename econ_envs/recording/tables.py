@@ -17,7 +17,8 @@ class Tables:
     def __init__(self, header: Header, arrays: dict[str, np.ndarray]) -> None:
         self.header, self.arrays, self.first = header, arrays, int(arrays["step"][0])
         self.roles = [role.name for role in header.roles for _ in range(role.slots)]
-        self.serial = np.pad(arrays["serial"], ((0, 0), (0, 1)))  # the planner is always planner_0
+        planners = np.tile(np.arange(max(1, header.regions)), (len(arrays["serial"]), 1))
+        self.serial = np.hstack([arrays["serial"], planners])
 
     def states(self) -> Rows:
         header, arrays = self.header, self.arrays
@@ -62,11 +63,13 @@ class Tables:
 
     def tax_rates(self) -> Rows:
         """The first schedule, and each one that differs from the last."""
-        yield ["step", "bracket", "cutoff", "rate"]
+        regional = bool(self.header.regions)
+        yield ["step", *["region"] * regional, "bracket", "cutoff", "rate"]
         rates = self.arrays.get("tax_rates", np.zeros((1, 0)))
-        for moment in np.flatnonzero(np.diff(rates, axis=0, prepend=np.inf).any(axis=1)).tolist():
-            for bracket, rate in enumerate(rates[moment].tolist()):
-                yield [self.first + moment, bracket, self.header.cutoffs[bracket], rate]
+        rates = rates if rates.ndim == 3 else rates[:, None]
+        for moment, region in np.argwhere(np.diff(rates, axis=0, prepend=np.inf).any(axis=2)).tolist():
+            for bracket, rate in enumerate(rates[moment, region].tolist()):
+                yield [self.first + moment, *[region] * regional, bracket, self.header.cutoffs[bracket], rate]
 
     def cells(self) -> Rows:
         """What is on the map at first, and then each change."""
@@ -84,9 +87,10 @@ class Tables:
             before = now
 
     def metrics(self) -> Rows:
-        yield _extended(["step", "planner_reward"], self.header.metrics)
+        rewards = [f"planner_{k}_reward" for k in range(self.header.regions)] or ["planner_reward"]
+        yield _extended(["step", *rewards], self.header.metrics)
         for moment, values in enumerate(self.arrays["metrics"].tolist()):
-            yield [self.first + moment, float(self.arrays["reward"][moment, -1]), *values]
+            yield [self.first + moment, *self.arrays["reward"][moment, self.header.slots :].tolist(), *values]
 
     def ledger(self) -> Rows:
         """Each flow of coin, on the step on which it was booked."""

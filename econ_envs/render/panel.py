@@ -9,6 +9,7 @@ from econ_envs.render.style import BAR, INK, MUTED
 
 WIDTH, LINE, ICON = 280, 17, 15
 TAX_HEIGHT, MAX_LABELLED_BRACKETS, MAX_LEGEND = 86, 9, 16
+_MOST_SCHEDULES = 3
 RULE = "#cccccc"
 
 
@@ -18,12 +19,13 @@ def draw_panel(sheet: Sheet, scene: Scene, left: int, top: int, bottom: int) -> 
     sheet.write(left, top + 28, ", ".join(scene.summary), color=MUTED, room=WIDTH)
     top += 48
     legend = _legend_entries(scene)
-    below = TAX_HEIGHT * bool(scene.tax_rates) + LINE * math.ceil(len(legend) / 2) + LINE
+    schedules = min(len(scene._schedules), _MOST_SCHEDULES)
+    below = TAX_HEIGHT * schedules + LINE * math.ceil(len(legend) / 2) + LINE
     lines = min(scene.slots, (bottom - top - below) // LINE - 1)
     _draw_agents(sheet, scene, left, top, lines)
     top += (lines + 1) * LINE + 12
-    if scene.tax_rates:
-        _draw_tax(sheet, scene, left, top)
+    for region in range(schedules):
+        _draw_tax(sheet, scene, left, top, region)
         top += TAX_HEIGHT
     for place, (kind, label, hollow) in enumerate(legend):
         x, y = left + place % 2 * WIDTH / 2, top + place // 2 * LINE
@@ -53,9 +55,14 @@ def _draw_agents(sheet: Sheet, scene: Scene, left: int, top: int, lines: int) ->
         )
 
 
-def _draw_tax(sheet: Sheet, scene: Scene, left: int, top: int) -> None:
-    rates, tallest = scene.tax_rates, 32
-    sheet.write(left, top + 6, "marginal tax rate, by income in a period", size=12, color=MUTED)
+def _draw_tax(sheet: Sheet, scene: Scene, left: int, top: int, region: int) -> None:
+    rates, tallest = scene._schedules[region], 32
+    title = f"tax in region {region}, on" if scene._residents else "marginal tax rate, by income in a period"
+    sheet.write(left, top + 6, title, size=12, color=MUTED)
+    residents = scene._residents[region] if scene._residents else []
+    for place, figure in enumerate(residents):
+        x = left + 108 + place * min(ICON + 2, (WIDTH - 108 - ICON) / len(residents))
+        sheet.stamp(sprites.marker(figure.color, figure.label, ICON * sheet.scale), x, top - 2)
     low, each = min(0, *rates), WIDTH / len(rates)
     unit = tallest / (1 - low)
     axis = top + 28 + unit

@@ -51,7 +51,12 @@ class Scene:
         self.summary = [
             f"{name} {metrics[name]:,.2f}" for name in ("productivity", "equality") if name in metrics
         ]
-        self.tax_rates = arrays["tax_rates"][moment].tolist() if self.cutoffs else []
+        self._schedules = np.atleast_2d(arrays["tax_rates"][moment]).tolist() if self.cutoffs else []
+        self.tax_rates = self._schedules[0] if self.cutoffs else []
+        self._residents: list[list[Figure]] = [[] for _ in range(header.regions)]
+        for slot, figure in self.figures.items() if header.regions else ():
+            home = arrays["agent_metrics"][moment, slot, header.agent_metrics.index("region")]
+            self._residents[int(home)].append(figure)
         if self.shape:
             self.kind, self.amount, self.owner = (
                 arrays[name][moment] for name in ("kind", "amount", "owner")

@@ -28,6 +28,7 @@ def text(batch: Batch, world: int = 0) -> str:
         )
     if len(scene.figures) > MAX_LISTED:
         lines.append(f"and {len(scene.figures) - MAX_LISTED} more")
-    if scene.tax_rates:
-        lines.append("tax rates: " + " ".join(f"{rate:.0%}" for rate in scene.tax_rates))
+    for region, rates in enumerate(scene._schedules):
+        place = f" in region {region}, of {len(scene._residents[region])}" if scene._residents else ""
+        lines.append(f"tax rates{place}: " + " ".join(f"{rate:.0%}" for rate in rates))
     return "\n".join(lines)

@@ -53,6 +53,7 @@ NOT_RUN = [
     Exemption(r"^make docs", "writes into the checkout: other tests see that it is current", _target_exists),
     Exemption(r"^econ bench --foundation-python", "needs Foundation", _options_exist),
     Exemption(r"\.venv-foundation", "installs Foundation", _syntax),
+    Exemption(r"^python examples/\S+ --seeds", "test_examples.py runs it, on fewer seeds", _syntax),
     Exemption(r"^tensorboard", "serves pages until it is stopped", _is_installed),
 ]
 

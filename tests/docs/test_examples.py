@@ -17,13 +17,17 @@ PRINTS = {
     "torchrl_rollout.py": r"Masked actions: 0\n",
     "top_rate.py": r"Top rate: 0\.6[5-8]\d by search, and 0\.667",
     "wealth_tax.py": r"wealth tax 40%: workers save \d+% of their coin",
+    "tax_competition.py": r"\nwelfare( \| -?[\d.]+ ± [\d.]+){5}\n",
     "linear_learner.py": "",
     "orchard.py": "",
     "orchard_numpy.py": "",
 }
+NAMES = sorted(path.name for path in EXAMPLES.glob("*.py"))
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.glob("*.py")))
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "tax_competition.py")) for name in NAMES]
+)
 def test_it_runs_and_the_manual_lists_it(name, reader, capsys):
     reader.follow(Block("sh", f"python examples/{name}\n"))
     assert re.search(PRINTS[name], capsys.readouterr().out)

@@ -112,7 +112,8 @@ def run_checked(batch, steps, rng, between=lambda: None):
     """Yields the state before and after each step. Rewards must add up to each agent's change in utility."""
     observed = batch.reset()
     state = batch.snapshot()
-    utility, welfare = state["agents.utility"], state["agents.welfare"]
+    planners = "Regions.welfare" if "Regions.welfare" in state else "agents.welfare"
+    utility, welfare = state["agents.utility"], state[planners]
     for _ in range(steps):
         check_invariants(batch, observed, state)
         between()
@@ -124,8 +125,8 @@ def run_checked(batch, steps, rng, between=lambda: None):
         utility = np.where(stayed, utility + earned, state["agents.utility"])
         np.testing.assert_allclose(utility, state["agents.utility"], atol=1e-8)
         if "planner" in rewards:
-            welfare = welfare + rewards["planner"][:, 0]
-            np.testing.assert_allclose(welfare, state["agents.welfare"], atol=1e-8)
+            welfare = welfare + rewards["planner"].reshape(welfare.shape)
+            np.testing.assert_allclose(welfare, state[planners], atol=1e-8)
         yield before, state
         if done.all():
             return

@@ -129,7 +129,7 @@ def test_every_scenario_plays_to_its_last_figures(show, scenario):
     page.keyboard.press("End")
     assert f"productivity {episode.table('metrics')[-1]['productivity']:,.0f} " in page.inner_text(".totals")
     present = [row for row in episode.table("states") if row["step"] == episode.steps[-1]]
-    listed = [row for row in cells(page, ".agents")[:-1] if row[0] != "empty place"]
+    listed = [row for row in cells(page, ".agents") if row[0] != "empty place" and "planner" not in row[0]]
     for state, (name, _, *figures) in zip(present, listed, strict=True):
         shown = [float(figure.replace(",", "")) for figure in figures[:3]]
         assert name.endswith(state["agent"])

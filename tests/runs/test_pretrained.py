@@ -35,7 +35,7 @@ def rates(batch):
 
 def test_the_package_has_small_policies():
     names = [f"pretrained:{name}" for name in ("free_market", "planner", "saez", "us_federal")]
-    others = [f"pretrained:{name}" for name in ("labor_market", "savings")]
+    others = [f"pretrained:{name}" for name in ("labor_market", "savings", "tax_competition")]
     assert pretrained.pretrained_available() == sorted(names + others)
     assert sum(path.stat().st_size for path in pretrained.FOLDER.iterdir()) < 5e6
     batches = [load_policy(name).make_batch() for name in names]
@@ -45,7 +45,7 @@ def test_the_package_has_small_policies():
 
 
 def test_the_recipes_in_the_package_are_those_of_its_policies():
-    for name in "free_market", "savings":
+    for name in "free_market", "savings", "tax_competition":
         assert load_recipe(pretrained.FOLDER / f"{name}.yaml") == load_policy(f"pretrained:{name}").recipe
     study = resolve_study(YAML(typ="safe").load(pretrained.FOLDER / "study.yaml"))
     for name in study.built_in:

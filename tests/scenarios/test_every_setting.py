@@ -33,6 +33,7 @@ BASES = {
     "migration_v0": LIVELY | MARKET | {"house_decay": 2},
     "labor_market_v0": {"max_cycles": 18, "n_workers": 6},
     "savings_v0": {"max_cycles": 12, "n_households": 4, "period": 4},
+    "tax_competition_v0": LIVELY | MARKET | {"tax": TAX | {"cutoffs": None}, "n_workers": 4},
 }
 # Other values, where halving a number or taking a choice's other values will not do. By the path's end.
 OTHERS = {

@@ -178,7 +178,9 @@ def test_a_whole_study_with_regimes_of_ones_own():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("scenario", ["commons_v0", "migration_v0", "one_step_economy_v0", "savings_v0"])
+@pytest.mark.parametrize(
+    "scenario", ["commons_v0", "migration_v0", "one_step_economy_v0", "savings_v0", "tax_competition_v0"]
+)
 def test_other_scenarios_compare_a_planner_with_none(scenario):
     smaller = {"n_workers": 10} if scenario == "one_step_economy_v0" else {}
     settings = TINY | smaller | {"scenario": scenario, "built_in": ["free_market", "planner"]}

@@ -97,3 +97,15 @@ scenarios:  # Each part replaces values above in its own scenario.
     labor_ramp: [0, 0]
     evaluations: 4
     planner: {ordered_actions: true, discount_factor: 1, beta_entropy: 0.05}
+  tax_competition_v0:
+    env: {extra_components: ["econ_envs.components:TaxAccrual"]}
+    total_steps: 5_000_000
+    long_horizon:
+      after_steps: 2_000_000
+      n_steps: 50
+      batch_size: 4096
+      discount_factor: 0.998
+      gae_lambda: 0.95
+      lr: 0.002
+      beta_entropy: 0.01
+    planner: {ordered_actions: true, n_steps: 1, discount_factor: 1}

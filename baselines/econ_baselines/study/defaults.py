@@ -28,6 +28,18 @@ _OWN: dict[str, dict[str, Any]] = {
         "search_steps": 6_000_000,
         "training": {"final_lr_share": 1, "averaged_share": 0},
     },
+    "tax_competition_v0": {
+        "base_steps": 3_000_000,
+        "regime_steps": 1_500_000,
+        "check_steps": 500_000,
+        "frontier_steps": 1_000_000,
+        "search_steps": 2_000_000,
+        "training": {"long_horizon": None},
+        "flat_rates": (0.3, 0.6, 0.9),
+        "saez_elasticities": (0.1, 0.3, 1),
+        "planner_scales": (0.5, 0.75, 1),
+        "planner_lrs": (3e-4, 1e-3, 3e-3),
+    },
     "one_step_economy_v0": {
         "training": {"peaks": 2},
         "adapting": {"n_steps": 2, "batch_size": 800, "beta_entropy": 0.04, "final_entropy_share": 0.8},

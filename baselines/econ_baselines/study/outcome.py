@@ -28,12 +28,7 @@ _METRICS = {
     "estimated_elasticity": "PeriodicTax/saez/estimated_elasticity",
 }
 _AGENT_METRICS = ("utility", "wealth", "labor", "houses", "bought", "sold")
-_TAX_DAY = {
-    "income": f"{IncomeTax.name}.records.income",
-    "rates": f"{IncomeTax.name}.rates",
-    "days": f"{IncomeTax.name}.records.days",
-    "serial": "agents.serial",
-}
+_TAX_DAY = {"income": "records.income", "rates": "rates", "days": "records.days"}
 
 
 def outcome(policy: PPOPolicy, own_metrics: Mapping[str, str] | None = None) -> dict[str, Any]:
@@ -44,8 +39,7 @@ def outcome(policy: PPOPolicy, own_metrics: Mapping[str, str] | None = None) -> 
         if not step:
             count = count_ranks(batch)
         elif tax and step % tax.period == 0:
-            state = batch.snapshot()
-            days.append({name: state[stored] for name, stored in _TAX_DAY.items()})
+            days.append(_tax_day(batch.snapshot()))
     metrics, agents, state = batch.metrics(), batch.agent_metrics(), batch.snapshot()
     missing = np.full(batch.n_worlds, np.nan)
     figures = {name: metrics.get(metric, missing) for name, metric in _METRICS.items()}
@@ -95,6 +89,22 @@ def _books(batch: Batch, by_rank: Any, weights: Any) -> dict[str, Any]:
     }
 
 
+def _tax_day(state: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """With regions, each income is as its own region assessed it, and the rates are the average agent's."""
+    day = {"serial": state["agents.serial"]}
+    if (people := state.get("Regions.population")) is None:
+        return day | {name: state[f"{IncomeTax.name}.{stored}"] for name, stored in _TAX_DAY.items()}
+    income, rates, days = (
+        np.stack([state[f"region_{k}.{IncomeTax.name}.{stored}"] for k in range(people.shape[1])], axis=1)
+        for stored in _TAX_DAY.values()
+    )
+    return day | {
+        "income": np.take_along_axis(income, state["Regions.home"][:, None], axis=1)[:, 0],
+        "rates": (people[..., None] * rates).sum(axis=1) / np.maximum(1, people.sum(axis=1))[:, None],
+        "days": days[:, 0],
+    }
+
+
 def _mean_price(metrics: Mapping[str, np.ndarray], missing: np.ndarray) -> np.ndarray:
     """Of all units that were sold in each world's market."""
     sales = {name: count for name, count in metrics.items() if re.fullmatch(r"Trade/.*/Sell.*/n_sales", name)}
@@ -122,7 +132,7 @@ def _gathered(batch: Batch, agents: Mapping[str, Any], state: Mapping[str, Any])
 
 def _periods(days: list[dict[str, np.ndarray]], last_serials: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Incomes (periods, worlds, slots) and rates (periods, worlds, brackets); NaN where there were none."""
-    stacked = {name: np.stack([day[name] for day in days]) for name in _TAX_DAY}
+    stacked = {name: np.stack([day[name] for day in days]) for name in days[0]}
     held = (stacked["days"] == np.arange(1, len(days) + 1)[:, None])[..., None]
     incomes = np.where(held & (stacked["serial"] == last_serials), stacked["income"], np.nan)
     return incomes, np.where(held, stacked["rates"], np.nan)

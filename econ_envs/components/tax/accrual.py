@@ -15,6 +15,8 @@ class TaxAccrual(Component):
     a step feels about 60% of the tax, and works on under rates at which idling would pay it better.
     """
 
+    _scope = "region"
+
     def setup(self, world: World) -> None:
         self.tax, self.utility = world.component(IncomeTax), world.component(Utility)
         self.due = world.buffer(self.agents.slots)

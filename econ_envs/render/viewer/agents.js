@@ -12,7 +12,7 @@ function agentsPanel(episode, player) {
   const columns = ["agent", ...figures.map(displayName), ...episode.goods, "action"];
 
   // A row lasts as long as its slot, so that it can be clicked while the episode plays.
-  const rows = [...used.slice(0, MOST_ROWS), ...(episode.planner ? [episode.slots] : [])].map((slot) => {
+  const rows = [...used.slice(0, MOST_ROWS), ...episode.plannerSlots].map((slot) => {
     const row = { slot, name: null, button: html("button"), cells: columns.slice(1).map(() => html("td")) };
     row.element = html(
       "tr",
@@ -24,10 +24,11 @@ function agentsPanel(episode, player) {
   });
 
   function values(moment, { slot }) {
-    if (slot === episode.slots)
+    const welfare = episode.regions ? `region_${slot - episode.slots}_welfare` : "welfare";
+    if (slot >= episode.slots)
       return columns
         .slice(2)
-        .map((name, k) => (figures[k] === "utility" ? fixed(episode.metric(moment, "welfare")) : ""));
+        .map((name, k) => (figures[k] === "utility" ? fixed(episode.metric(moment, welfare)) : ""));
     const held = range(episode.goods.length).map(
       (good) => goods.at(moment, slot, good) + escrow.at(moment, slot, good),
     );

@@ -9,7 +9,7 @@ const TYPES = {
   uint32: Uint32Array,
   float32: Float32Array,
 };
-const PLANNER = { name: "planner_0", label: "P", color: "#ffffff", ink: "#000000" };
+const PLANNER = { color: "#ffffff", ink: "#000000" };
 
 class Tensor {
   constructor(values, shape) {
@@ -55,6 +55,7 @@ class Episode {
     this.first = arrays.step.at(0);
     this.last = this.first + this.moments - 1;
     this.planner = this.roles.find((role) => role.first_slot === this.slots);
+    this.plannerSlots = range(this.planner?.slots ?? 0).map((k) => this.slots + k);
     this.trades = arrays.trades
       .rows()
       .map(([step, good, buyer, seller, , , price]) => ({ step, good, buyer, seller, price }));
@@ -92,10 +93,13 @@ class Episode {
     return this.roles.find((role) => slot < role.first_slot + role.slots);
   }
 
-  /** Whoever is in a slot, or null. The planner's slot comes last. */
+  /** Whoever is in a slot, or null. The planners' slots come last. */
   agent(moment, slot) {
     const role = this.roleAt(slot);
-    if (slot === this.slots) return role ? { ...PLANNER, slot, role } : null;
+    if (slot >= this.slots) {
+      const k = slot - this.slots;
+      return role ? { ...PLANNER, name: `planner_${k}`, label: this.regions ? `P${k}` : "P", slot, role } : null;
+    }
     const [serial, style] = [this.arrays.serial.at(moment, slot), this.styles[slot]];
     return serial < 0
       ? null
@@ -109,7 +113,7 @@ class Episode {
   }
 
   agents(moment) {
-    return [...this.mobileAgents(moment), this.agent(moment, this.slots)].filter(Boolean);
+    return [...this.mobileAgents(moment), ...this.plannerSlots.map((slot) => this.agent(moment, slot))];
   }
 
   find(moment, name) {

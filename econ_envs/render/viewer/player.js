@@ -26,7 +26,8 @@ class Player {
       this.panels.push((state) => update(episode.momentAt(state.step), state));
       return element;
     };
-    const tax = episode.cutoffs.length ? [schedulePanel, taxDayPanel] : [];
+    const tax = episode.cutoffs.length ? [...(episode.regions ? [] : [schedulePanel]), taxDayPanel] : [];
+    const regions = range(episode.cutoffs.length && episode.regions).map((k) => add(schedulePanel, k));
     const market = [bookPanel, pricesPanel].map((make) => episode.market.map((_, good) => add(make, good)));
     const ledger = episode.usedAccounts().length ? [ledgerPanel] : [];
     const charts = episode.featured_metrics.length
@@ -36,7 +37,7 @@ class Player {
     const above = [titlePanel, ...(episode.map_shape ? [mapPanel] : []), agentsPanel, sightPanel].map(
       (make) => add(make),
     );
-    return html("article", { class: "episode" }, above, html("div", { class: "cards" }, cards, market));
+    return html("article", { class: "episode" }, above, html("div", { class: "cards" }, regions, cards, market));
   }
 
   set(changes) {

@@ -2,7 +2,7 @@
 
 const MOST_BRACKET_LABELS = 8;
 
-function schedulePanel(episode, player) {
+function schedulePanel(episode, player, ...region) {
   const { cutoffs } = episode;
   const lowest = extent(player.episodes.map((each) => each.arrays.tax_rates?.values ?? []))[0];
   const [y, each] = [linear([lowest, 1], BOTTOM, TOP), (RIGHT - LEFT) / cutoffs.length];
@@ -12,12 +12,18 @@ function schedulePanel(episode, player) {
   );
   const bars = svg("g");
   const picture = chart("Tax schedule", gridLines(y, roundTicks([lowest, 1]), percent), labels, bars);
+  const residents = html("p", { class: "note residents" });
   let drawn;
 
   function update(moment) {
-    const rates = [...episode.arrays.tax_rates.at(moment)];
-    if (drawn === rates.join()) return;
-    drawn = rates.join();
+    const rates = [...episode.arrays.tax_rates.at(moment, ...region)];
+    const here = region.flatMap((k) =>
+      episode.mobileAgents(moment).filter(({ slot }) => episode.figure(moment, slot, "region") === k),
+    );
+    const key = [...rates, ...here.map(({ name }) => name)].join();
+    if (drawn === key) return;
+    drawn = key;
+    residents.replaceChildren(`${here.length} live here `, ...here.slice(0, MOST_LABELS).map(badge));
     bars.replaceChildren(
       ...rates.flatMap((rate, k) => [
         bar(
@@ -35,7 +41,8 @@ function schedulePanel(episode, player) {
     );
   }
   const note = html("p", { class: "note" }, "Marginal rate, by income in a period.");
-  return { element: card("schedule", "Tax schedule", picture, note), update };
+  const title = region.length ? `Tax in region ${region}` : "Tax schedule";
+  return { element: card("schedule", title, picture, note, region.length > 0 && residents), update };
 }
 
 function taxDayPanel(episode, player) {
