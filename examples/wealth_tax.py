@@ -8,16 +8,13 @@ import sys
 
 import numpy as np
 
-import econ_envs
 from econ_envs import Batch, gather_trade_build_v0
 
 STEPS, PERIOD, CHOICES, EPISODES = 200, 20, 20, 4
 
 
 def make_batch(copies: int, rate: float) -> Batch:
-    return econ_envs.make_batch(
-        "gather_trade_build_v0",
-        copies * EPISODES,
+    settings = gather_trade_build_v0.Settings(
         saving={"period": PERIOD, "choices": CHOICES},
         wealth_tax={"period": PERIOD, "rate": rate},
         tax="none",
@@ -25,6 +22,7 @@ def make_batch(copies: int, rate: float) -> Batch:
         multi_action=True,  # so that saving takes no time from work
         observation="compact",
     )
+    return Batch(settings, copies * EPISODES)
 
 
 def scripted_work(seed: int) -> np.ndarray:

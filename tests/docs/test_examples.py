@@ -22,11 +22,12 @@ PRINTS = {
     "orchard.py": "",
     "orchard_numpy.py": "",
 }
+SLOW = ("tax_competition.py", "top_rate.py", "wealth_tax.py")
 NAMES = sorted(path.name for path in EXAMPLES.glob("*.py"))
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "tax_competition.py")) for name in NAMES]
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in NAMES]
 )
 def test_it_runs_and_the_manual_lists_it(name, reader, capsys):
     reader.follow(Block("sh", f"python examples/{name}\n"))

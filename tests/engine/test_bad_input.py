@@ -34,7 +34,7 @@ ERRORS = (ValueError, TypeError)
         ({"tax": {"perod": 5}}, "tax: unknown setting 'perod'; did you mean 'period'"),
         ({"tax": {"cutoffs": [0, 5, 5]}}, "cutoffs must start at 0 and rise"),
         ({"tax": {"rate_min": 0.5, "rate_max": 0.2}}, "rate_min=0.5 is above"),
-        ({"utility": {"eta": 1.5}}, "eta=1.5.*nearest valid value is 1"),
+        ({"utility": {"eta": 25}}, "eta=25.*nearest valid value is 20"),
         ({"starting_coin": float("nan")}, "starting_coin=nan"),
         ({"regrowth": {"goods": {"Wod": {}}}}, "did you mean 'Wood'"),
         ({"observation": "flatt"}, "did you mean 'flat'"),

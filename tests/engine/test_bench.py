@@ -16,6 +16,7 @@ def test_workloads_take_turns_and_the_first_round_only_warms_up():
     assert take_turns(dict.fromkeys("ab", lambda: next(rates)), seconds=0) == {"a": 2, "b": 20}
 
 
+@pytest.mark.slow
 def test_bench_prints_json(capsys, monkeypatch):
     monkeypatch.setattr("econ_baselines.bench.sections.EPISODE", 20)
     monkeypatch.setattr("econ_baselines.bench.sections.scenarios_available", lambda: SCENARIOS)

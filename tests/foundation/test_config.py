@@ -102,7 +102,7 @@ def test_our_own_settings_can_be_added():
     ("change", "message"),
     [
         ({"episode_lenght": 5}, "did you mean 'episode_length'"),
-        ({"isoelastic_eta": 2}, "isoelastic_eta=2.*nearest valid value is 1"),
+        ({"isoelastic_eta": -1}, "isoelastic_eta=-1.*nearest valid value is 0"),
         ({"n_agents": 1}, "n_agents=1"),
         ({"n_agents": None}, "no n_agents"),
         ({"scenario_name": "CovidAndEconomySimulation"}, "unknown scenario_name"),

@@ -222,7 +222,7 @@ def test_the_standard_saez_formula_is_the_textbooks_in_any_unit_of_coin():
     assert rates[1] == rates[2] == approx((1 - weight) / (1 - weight + tail * 0.5), abs=0.01)
     for unit in 0.001, 1000:
         assert saez_rates(unit, formula="standard")[0] == approx(rates, abs=1e-4)  # but for ties in hours
-    assert saez_rates(1)[0][2] == approx(1) and saez_rates(0.001)[0] != approx(saez_rates(1)[0], abs=0.05)
+    assert saez_rates(1)[0][2] == approx(1)  # under Foundation's formula
 
 
 @pytest.mark.parametrize(

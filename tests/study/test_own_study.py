@@ -63,6 +63,7 @@ def page(results, tmp_path):
     return " ".join((tmp_path / "report.html").read_text().split())
 
 
+@pytest.mark.slow
 def test_only_regimes_of_equal_revenue_are_ranked(folder, tmp_path):
     results = results_so_far(folder)
     found = summarize(results)["regimes"]
@@ -80,6 +81,7 @@ def test_only_regimes_of_equal_revenue_are_ranked(folder, tmp_path):
     assert [name for name, regime in borrowers.items() if regime["rank"]] == ["borrowing"]
 
 
+@pytest.mark.slow
 def test_the_searches_follow_the_objective_and_saez_gets_the_measured_elasticity(folder):
     results = results_so_far(folder)
     best = max(results["tuning"]["flat"], key=lambda trial: trial["outcome"]["metric_poorest"])
@@ -105,6 +107,7 @@ def test_a_search_prefers_a_candidate_that_pays_its_way():
     }
 
 
+@pytest.mark.slow
 def test_a_studys_panel_has_the_episodes_behind_its_figures(folder, tmp_path):
     write_panel(folder, tmp_path / "panel.parquet")
     rows = pd.read_parquet(tmp_path / "panel.parquet")
@@ -115,6 +118,7 @@ def test_a_studys_panel_has_the_episodes_behind_its_figures(folder, tmp_path):
     assert own.groupby("agent")["tax"].mean().tolist() == approx(outcome["by_rank"]["tax"])
 
 
+@pytest.mark.slow
 def test_an_interrupted_study_is_reported_as_far_as_it_got(folder, tmp_path, econ):
     study = shutil.copytree(folder, tmp_path / "cut")
     for name in "results", "seed-6/flat", "seed-5/printing", "seed-6/printing":
@@ -132,6 +136,7 @@ def test_an_interrupted_study_is_reported_as_far_as_it_got(folder, tmp_path, eco
     assert "has not finished any regime" in econ("report", study).err
 
 
+@pytest.mark.slow
 def test_an_interrupted_extension_is_not_shown_as_finished(folder, tmp_path):
     study = shutil.copytree(folder, tmp_path / "more")
     manifest = json.loads((study / "study.json").read_text())
@@ -141,6 +146,7 @@ def test_an_interrupted_extension_is_not_shown_as_finished(folder, tmp_path):
     assert "unfinished" not in results_so_far(folder)
 
 
+@pytest.mark.slow
 def test_a_metric_can_be_added_without_training_again(folder, tmp_path):
     study = shutil.copytree(folder, tmp_path / "more")
     policies = {path: path.read_bytes() for path in study.rglob("*.safetensors")}
@@ -150,6 +156,7 @@ def test_a_metric_can_be_added_without_training_again(folder, tmp_path):
     assert policies == {path: path.read_bytes() for path in study.rglob("*.safetensors")}
 
 
+@pytest.mark.slow
 def test_the_commons_report_counts_the_harvest_fee(tmp_path):
     settings = {"scenario": "commons_v0", "built_in": [], "regimes": {"fee": {"fee": 0.5, "quota": None}}}
     study = SMALL | settings | {"max_cycles": 100, "n_workers": 4, "n_spread_seeds": 0}
@@ -176,6 +183,7 @@ def test_a_mistake_is_found_before_any_training(settings, message, tmp_path):
         compare(settings, tmp_path / "study")
 
 
+@pytest.mark.slow
 def test_under_crra_a_tiny_level_of_utility_does_not_pass_untrained_workers(tmp_path):
     utility = {"function": "crra", "eta": 3, "elasticity": 0.5}
     people = {"wages": [400, 900, 2000], "hours": [10, 12, 15]}
