@@ -174,7 +174,7 @@ def episodes(settings):
             for role in batch.roles:
                 for part in (*observations[role].values(), rewards[role]):
                     seen.update(part.tobytes())
-        seen.update(np.array(list(batch.metrics().values())).tobytes())
+        seen.update(np.array([*batch.metrics().values(), batch.snapshot()["agents.treasury"]]).tobytes())
     seen.update(str(batch.accounts).encode())
     shown = [(RolePacker(batch, role).observation_space(), batch.action_names(role)) for role in batch.roles]
     if batch._engine.world.economy.map_shape:
