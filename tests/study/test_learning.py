@@ -172,7 +172,7 @@ def test_a_whole_study_with_regimes_of_ones_own():
     best = max(results["tuning"]["flat"], key=lambda trial: trial["outcome"]["product"])
     assert outcomes["flat"]["tax_rates"] == pytest.approx([best["rate"]] * 7)
     steps = {name: regime["steps"]["total"] // 640 for name, regime in summarize(results)["regimes"].items()}
-    assert [*steps.values()] == [2, 2, 2, 4, 5, 6, 4, 2, 2]
+    assert [*steps.values()] == [2, 2, 2, 4, 5, 5, 6, 4, 2, 2]
     assert all(regime["spread"]["product"] is not None for regime in summarize(results)["regimes"].values())
     assert load_policy("study/seed-5/saez.safetensors").make_batch().settings.tax.saez.first_pairs
 
