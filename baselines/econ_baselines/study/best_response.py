@@ -17,9 +17,7 @@ from econ_baselines.ppo.policy import PPOPolicy
 from econ_baselines.ppo.recipe import PPORecipe
 from econ_baselines.study.ranks import MAX_RANKS
 from econ_baselines.study.training import training_env
-from econ_envs import Batch, scenario_settings
-from econ_envs.components import UtilitySettings
-from econ_envs.core.policy import episode
+from econ_envs import Batch
 
 
 def _exploitability(
@@ -31,15 +29,14 @@ def _exploitability(
     """
     found = search(_batch(policy, checking["n_worlds"]), policy, seed, steps, episodes, settings=checking)
     ranks = _ranks([agent["skill"] for agent in found["agents"]])
-    size = _worth_of_wealth(policy, episodes) or max(
-        abs(found["total_utility"]), NEAR_ZERO * len(found["agents"])
-    )
+    if (share := found["exploitability"]) is None:
+        share = found["total_gain"] / max(abs(found["total_utility"]), NEAR_ZERO * len(found["agents"]))
     figures = {key: _means(found[key], ranks) for key in ("utility", "gain")}
     for key, name in ("trained", TRAINED), ("idle", "idle"):
         figures[key] = _means(found["searches"][name]["gain"], ranks)
         figures[f"{key}_error"] = _errors(found["searches"][name]["standard_error"], ranks)
     whole = {key: found[key] for key in ("steps", "deviation", "utility_near_zero")}
-    return figures | whole | {"exploitability": found["total_gain"] / size}
+    return figures | whole | {"exploitability": share}
 
 
 def best_response(policy: PPOPolicy, recipe: PPORecipe) -> dict[str, Any]:
@@ -60,20 +57,6 @@ def best_response(policy: PPOPolicy, recipe: PPORecipe) -> dict[str, Any]:
     for key, own in zip(("trained", "idle"), gains, strict=True):
         figures |= {key: _means(mean(own), ranks), f"{key}_error": _errors(standard_error(own), ranks)}
     return figures
-
-
-def _worth_of_wealth(policy: PPOPolicy, episodes: int) -> float | None:
-    """Under CRRA, whose level means nothing: the agents' wealth, at the marginal utility of its mean."""
-    utility = getattr(scenario_settings(policy.recipe.scenario, **policy.recipe.env), "utility", None)
-    if not (isinstance(utility, UtilitySettings) and utility._is_crra):
-        return None
-    batch = policy.make_batch(episodes, policy.recipe.evaluation_seed)
-    policy.seed(policy.recipe.evaluation_seed)
-    for _ in episode(batch, policy):
-        pass
-    agents = batch.agent_metrics()
-    wealth = max(utility.linear_below, np.average(agents["wealth"], weights=agents["active"]))
-    return float(agents["active"].sum(axis=1).mean() * wealth ** (1 - utility.eta))
 
 
 def _batch(policy: PPOPolicy, n_worlds: int) -> Batch:
