@@ -13,6 +13,8 @@ from econ_envs import (
     savings_v0,
     tax_competition_v0,
 )
+from econ_envs._benchmark.task import Task
+from econ_envs._benchmark.tasks import task, tasks_available
 from econ_envs.adapters import env, parallel_env
 from econ_envs.compiler.rule import rule
 from econ_envs.core._regions import regional
@@ -38,6 +40,7 @@ __all__ = [
     "Role",
     "Scenario",
     "Settings",
+    "Task",
     "VisionSettings",
     "World",
     "WorldEditor",
@@ -60,6 +63,8 @@ __all__ = [
     "savings_v0",
     "scenario_settings",
     "scenarios_available",
+    "task",
+    "tasks_available",
     "tax_competition_v0",
 ]
 

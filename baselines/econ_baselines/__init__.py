@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from econ_baselines._moved import lazily
 
 if TYPE_CHECKING:
+    from econ_baselines._benchmark.scoring import score
     from econ_baselines.exploit import exploitability
     from econ_baselines.learner import Learner
     from econ_baselines.recipes import load_recipe, recipes_available
@@ -26,6 +27,7 @@ __all__ = [
     "load_recipe",
     "make_vec_env",
     "recipes_available",
+    "score",
     "train",
     "write_panel",
 ]
@@ -41,6 +43,7 @@ __getattr__ = lazily(
     exploitability="exploit:exploitability",
     load_policy="runs.loading:load_policy",
     make_vec_env="sb3.chain:make_vec_env",
+    score="_benchmark.scoring:score",
     train="runs.training:train",
     write_panel="study.stored:write_panel",
 )

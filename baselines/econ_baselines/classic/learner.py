@@ -97,7 +97,7 @@ class EconomyLearner(_ClassicLearner):
         )
         self.batch.reset()
         self.worlds = BatchWorlds(self.batch, self.cast.agents, self.cast.groups)
-        partners = make_partners(recipe.partners, self.cast._kept, self.batch)
+        partners = make_partners(recipe.partners, self.cast._kept, self.batch, recipe.task)
         self.worlds.collector.partners = PolicyByRole(self.batch, partners)
 
     def collect(self) -> None:

@@ -74,6 +74,11 @@ class Recipe(Settings):
         return [general, *(sections[name] for name in cls._section_names(scenario) if name in sections)]
 
     @classmethod
+    def _expanded(cls, layer: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A layer of settings, with those that one of them stands for."""
+        return layer
+
+    @classmethod
     def _displaced_by(cls, keys: Collection[str]) -> list[str]:
         """The scenario's defaults that give way when a user sets these keys."""
         return []

@@ -27,8 +27,9 @@ def resolve(values: Values, *changes: Values, stored: Values | None = None) -> R
     Keys may be dotted, and a scenario's own settings need no `env.`. One of those that has no effect is
     refused in the last of the `changes`. Earlier layers are files, and there it is left out with a warning.
     """
+    kind = _recipe_class(ChainMap(*map(dict, (*reversed(changes), stored or {}, values))).get("learner"))
+    written, values, changes = changes, kind._expanded(values), tuple(map(kind._expanded, changes))
     chosen = ChainMap(*map(dict, (*reversed(changes), stored or {}, values)))
-    kind = _recipe_class(chosen.get("learner"))
     scenario = str(chosen.get("scenario", kind.model_fields["scenario"].default))
     validate = partial(kind.settings_of, scenario)
     env_keys = type(validate({})).model_fields
@@ -47,7 +48,7 @@ def resolve(values: Values, *changes: Values, stored: Values | None = None) -> R
     usual = {key: value for key, value in kind.defaults_for(scenario).items() if key not in displaced}
     usual["env"] = {key: value for key, value in usual.get("env", {}).items() if key in env_keys}
     merged = merge(usual, [entry for entry in given if entry[0][0] in kind.model_fields], validate)
-    with dropping_unused(refuse=[".".join(path[1:]) for path, _ in read(*changes[-1:]) if path[0] == "env"]):
+    with dropping_unused(refuse=[".".join(path[1:]) for path, _ in read(*written[-1:]) if path[0] == "env"]):
         recipe = _validated(kind, merged)
     return _validated(kind, recipe.model_dump(mode="json"))  # validates the defaults too, as a run's will be
 

@@ -23,9 +23,8 @@ class BatchLearner(Learner):
         options: dict[str, Any] = {"seed": recipe.seed, "threads": recipe.threads, "device": recipe.device}
         self.batch = make_batch(recipe.scenario, n_worlds or recipe.n_worlds, **options, **recipe.env)
         self._stored_partners = stored_partners(recipe.partners)
-        self.collector = Collector(
-            self.batch, make_partners(recipe.partners, self._stored_partners, self.batch), groups
-        )
+        partners = make_partners(recipe.partners, self._stored_partners, self.batch, recipe.task)
+        self.collector = Collector(self.batch, partners, groups)
         self.collector.reset()
         self.results: dict[str, list[float]] = defaultdict(list)  # of the episodes that ended in the round
         self._parameters: dict[str, float] = {}

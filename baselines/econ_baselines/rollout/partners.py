@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 
+import econ_envs
 from econ_baselines.recipes.registry import policy_from_factory
 from econ_baselines.recipes.resolve import is_factory, resolve_stored
 from econ_baselines.runs.checkpoint import Checkpoint
 from econ_baselines.runs.loading import load_checkpoint, resumed_state
 from econ_envs import Batch
+from econ_envs._benchmark.task import Partners
 
 _PLAIN = {"idle": None, "random": "random"}
+_OF_TASK = "task"
 
 
 def stored_partners(sources: Mapping[str, str]) -> dict[str, np.ndarray]:
@@ -21,14 +24,16 @@ def stored_partners(sources: Mapping[str, str]) -> dict[str, np.ndarray]:
     return {
         f"partners/{role}": np.frombuffer(load_checkpoint(source).encode(), np.uint8)
         for role, source in sources.items()
-        if source not in _PLAIN and not is_factory(source)
+        if source not in (*_PLAIN, _OF_TASK) and not is_factory(source)
     }
 
 
 def make_partners(
-    sources: Mapping[str, str], state: Mapping[str, np.ndarray], batch: Batch
+    sources: Mapping[str, str], state: Mapping[str, np.ndarray], batch: Batch, task: str | None = None
 ) -> dict[str, Any]:
     """For each role a policy, "random" or None, as a `Collector` takes them."""
+    if task is not None:
+        return dict.fromkeys(sources, Partners(econ_envs.task(task), batch))
     partners: dict[str, Any] = {}
     for role, source in sources.items():
         if source in _PLAIN:

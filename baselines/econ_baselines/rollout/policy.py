@@ -118,7 +118,7 @@ class TrainedPolicy(ABC):
 
     def _take_partners(self, batch: Batch) -> None:
         sources = {role: source for role, source in self.recipe.partners.items() if role in batch.roles}
-        self._by_role = make_partners(sources, self._kept, batch)
+        self._by_role = make_partners(sources, self._kept, batch, self.recipe.task)
         self._partners = PolicyByRole(batch, self._by_role)
 
     def _check(self, role: str, found: Mapping[str, tuple[int, ...]], slots: int | None = None) -> None:

@@ -1,10 +1,13 @@
 """The settings of every learner that plays an economy's episodes. This module imports without torch."""
 
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
+import econ_envs
 from econ_baselines.recipes.recipe import Recipe, Share
+from econ_baselines.recipes.resolve import differences
 from econ_baselines.rollout.curriculum import Points, ramp, value_at
 from econ_envs import Batch, make_batch
 from econ_envs.core.settings import Reasons, unknown
@@ -19,6 +22,14 @@ def _in_order(items: tuple[Any, ...]) -> tuple[Any, ...]:
 
 Ramp = Annotated[tuple[Share, Share], AfterValidator(_in_order)]
 _Points = Annotated[tuple[tuple[Share, float | None], ...], Field(min_length=1), AfterValidator(_in_order)]
+_FREE_IN_A_TASK = {"env.extra_components"}  # which may shape the rewards of training
+
+
+def _fixed_by(name: str) -> dict[str, Any]:
+    task = econ_envs.task(name)
+    batch = task.make_batch()
+    partners = {role: "task" for role in batch.roles if role not in task.roles}
+    return {"scenario": task.scenario, "env": batch.settings.model_dump(mode="json"), "partners": partners}
 
 
 class RolloutRecipe(Recipe):
@@ -28,6 +39,28 @@ class RolloutRecipe(Recipe):
     """For a parameter of the scenario, pairs of a share of the run and its value then."""
     partners: dict[str, str] = Field(default_factory=dict)
     """For a role that does not learn: `idle`, `random`, a run, `pretrained:NAME` or `module:factory`."""
+    task: str | None = None
+    """A benchmark task. It fixes the scenario, its settings and the partners, and its budget is `total_steps`."""
+
+    @model_validator(mode="after")
+    def _check_task(self) -> Self:
+        for key, fixed in _fixed_by(self.task).items() if self.task is not None else ():
+            changed = differences({key: fixed}, {key: getattr(self, key)})
+            for name in sorted(changed.keys() - _FREE_IN_A_TASK):
+                raise ValueError(f"the task {self.task} fixes {name} at {changed[name][0]!r:.60}")
+        return self
+
+    @classmethod
+    def _expanded(cls, layer: Mapping[str, Any]) -> Mapping[str, Any]:
+        if (name := layer.get("task")) is None:
+            return layer
+        fixed = _fixed_by(name)
+        env = {
+            f"env.{key}": value
+            for key, value in fixed.pop("env").items()
+            if f"env.{key}" not in _FREE_IN_A_TASK
+        }
+        return {**fixed, **env, "total_steps": econ_envs.task(name).budget, **layer}
 
     def without_effect(self) -> Reasons:
         yield from super().without_effect()

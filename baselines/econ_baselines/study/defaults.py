@@ -57,7 +57,6 @@ _OWN: dict[str, dict[str, Any]] = {
         "base_steps": 300_000,
         "regime_steps": 400_000,
         "check_steps": 100_000,
-        "exploitability_limit": 0.01,  # of consumption
         "adapting": {"n_steps": 10, "batch_size": 1600, "discount_factor": 1, "gae_lambda": 0.95},
         "checking": {"n_worlds": 64, "discount_factor": 1, "vf_coef": 10},
     },

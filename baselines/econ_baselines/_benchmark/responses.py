@@ -1,0 +1,61 @@
+"""The parts of a score that need learning: agents' best responses to a policy, and workers' to its planner."""
+
+from dataclasses import replace
+from typing import Any
+
+from econ_baselines._benchmark.conditions import (
+    Figures,
+    Maker,
+    Team,
+    batch_for,
+    made,
+    measured_roles,
+    out_of_training,
+    play,
+    trained_partners,
+)
+from econ_baselines.exploit._exploitability import _one_thread, search
+from econ_baselines.ppo.learner import PPOLearner
+from econ_envs import Task
+from econ_envs.core.economy import PLANNER
+from econ_envs.core.policy import PolicyByRole
+
+WORLDS = 64
+SEARCH_SHARE, RETRAINING_SHARE = 0.1, 0.25  # of the task's budget
+
+
+def exploit(task: Task, maker: Maker, episodes: int, seed: int) -> dict[str, Any]:
+    """Every policy is searched by imitation and never from its weights, so that all trainers are treated alike."""
+    batch = batch_for(task, WORLDS)
+    others = {name: Team(task, batch, made(player, batch)) for name, player in task._references.items()}
+    team, steps = Team(task, batch, maker(batch)), int(SEARCH_SHARE * task.budget)
+    with out_of_training():
+        found = search(batch, team, seed, steps, max(2, episodes // 4), measured_roles(task), others)
+    return {key: found[key] for key in ("exploitability", "total_gain")}
+
+
+def after_retraining(task: Task, maker: Maker, episodes: int, seed: int) -> Figures:
+    """The episodes of the policy's planner, once the trained partners have gone on learning against it.
+
+    They keep the hyperparameters that are stored with them, so that retuning a recipe changes no score.
+    """
+    batch, planning = batch_for(task, episodes), replace(task, roles=(PLANNER,), _partners=None)
+    parent = made(trained_partners(task), batch)
+    recipe = parent.recipe.with_changes(
+        partners={PLANNER: "idle"},
+        n_worlds=min(WORLDS, parent.recipe.n_worlds),
+        total_steps=int(RETRAINING_SHARE * task.budget),
+        labor_ramp=(0, 0),
+        seed=seed % 2**32,
+    )
+    with _one_thread(), out_of_training():
+        learner = PPOLearner(recipe)
+        learner.inherit(parent, learner.roles)
+        planner = Team(planning, learner.batch, maker(learner.batch))
+        learner.collector.partners = PolicyByRole(learner.batch, {PLANNER: planner})
+        planner.reset()
+        while not learner.finished:
+            learner.collect()
+            learner.update()
+    workers = recipe.make_policy(learner.state())
+    return play(planning, batch, Team(planning, batch, maker(batch), lambda _: workers), seed)
