@@ -20,7 +20,7 @@ Player = Callable[[Batch], Any] | str
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """One task of the benchmark, as `econ_envs.task(name)` returns it. A change to a task makes a new version."""
+    """One task of the benchmark, as `econ_envs.task(name)` returns it. Any change makes a new version."""
 
     name: str
     """Its name, which ends in its version."""
@@ -73,7 +73,7 @@ class Task:
 
 
 class Partners:
-    """The policy of the roles that do not learn. It is made on first use, so that a copy plays its own batch."""
+    """The policy of the roles that do not learn. Made on first use, so a copy plays its own batch."""
 
     def __init__(self, task: Task, batch: Batch) -> None:
         self._task, self._batch = task, batch

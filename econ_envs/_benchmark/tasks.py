@@ -29,6 +29,7 @@ _IGNORING_TAX = partial(_BEST_RESPONSES, ignore_tax=True)
 
 _OTHER_PAY = {"skills": {"build": {"max_multiplier": 2}}}
 _OTHER_MAP_AND_PAY = {"map": {"layout": "uniform"}, **_OTHER_PAY}
+_OTHER_FRONTIER = {"kind": "uniform", "height": 15, "width": 15, "wood_coverage": 24, "stone_coverage": 24}
 
 _GREEDY = partial(commons_v0.scripted, restraint=0)
 _TWO_GROVES = (*["WWWWWWWW....."] * 5, *["............."] * 3, *[".....WWWWWWWW"] * 5)
@@ -62,7 +63,7 @@ _TASKS = (
         "one_step_economy_v0",
         ("worker", "planner"),
         budget=40_000,
-        _settings=_ONE_STEP,
+        _settings=_ONE_STEP | {"welfare": "rawlsian"},  # which needs both work and a tax
         _references={"exact optimum": one_step_economy_v0.scripted},
         _unseen_partners={"scripted": _BEST_RESPONSES, "ignoring tax": _IGNORING_TAX},
         _unseen_settings=_OTHER_WAGES,
@@ -144,18 +145,7 @@ _TASKS = (
         _references={"no admission, 60% tax": partial(migration_v0.scripted, places=0, tax_rate=0.6)},
         _partners=migration_v0.scripted,
         _unseen_partners={"scripted": partial(migration_v0.scripted, price=5)},
-        _unseen_settings={
-            "map": {
-                "layout": {
-                    "kind": "uniform",
-                    "height": 15,
-                    "width": 15,
-                    "wood_coverage": 24,
-                    "stone_coverage": 24,
-                }
-            },
-            **_OTHER_PAY,
-        },
+        _unseen_settings={"map": {"layout": _OTHER_FRONTIER}, **_OTHER_PAY},
     ),
     Task(
         "gather_trade_build_workers_v0",

@@ -1,4 +1,4 @@
-"""The parts of a score that need learning: agents' best responses to a policy, and workers' to its planner."""
+"""The parts of a score that need learning: best responses to a policy, and to its planner."""
 
 from dataclasses import replace
 from typing import Any
@@ -16,6 +16,7 @@ from econ_baselines._benchmark.conditions import (
 )
 from econ_baselines.exploit._exploitability import _one_thread, search
 from econ_baselines.ppo.learner import PPOLearner
+from econ_baselines.study.training import training_env
 from econ_envs import Task
 from econ_envs.core.economy import PLANNER
 from econ_envs.core.policy import PolicyByRole
@@ -25,7 +26,7 @@ SEARCH_SHARE, RETRAINING_SHARE = 0.1, 0.25  # of the task's budget
 
 
 def exploit(task: Task, maker: Maker, episodes: int, seed: int) -> dict[str, Any]:
-    """Every policy is searched by imitation and never from its weights, so that all trainers are treated alike."""
+    """The search starts from a clone of the policy, never its weights, so that all trainers fare alike."""
     batch = batch_for(task, WORLDS)
     others = {name: Team(task, batch, made(player, batch)) for name, player in task._references.items()}
     team, steps = Team(task, batch, maker(batch)), int(SEARCH_SHARE * task.budget)
@@ -46,6 +47,7 @@ def after_retraining(task: Task, maker: Maker, episodes: int, seed: int) -> Figu
         n_worlds=min(WORLDS, parent.recipe.n_worlds),
         total_steps=int(RETRAINING_SHARE * task.budget),
         labor_ramp=(0, 0),
+        env=training_env(parent.recipe.env, accrual=True),
         seed=seed % 2**32,
     )
     with _one_thread(), out_of_training():

@@ -46,9 +46,7 @@ class Yardsticks(NamedTuple):
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """NaN where the reference is no better than the floor."""
-        return (values - self.floor) / (
-            self.reference - self.floor if self.reference > self.floor else np.nan
-        )
+        return (values - self.floor) / (max(0, self.reference - self.floor) or np.nan)
 
 
 def score(
@@ -66,11 +64,11 @@ def score(
 
     Returns:
         A dict that is ready for JSON. `score` is 0 at the `floor`, which is the better of doing nothing and
-        acting at random, and 1 at the `reference`; it is not clipped. `score_low` and `score_high` are its 95%
-        interval over episodes. `return` and `welfare` are raw means, and `metric` names the one that is scored.
-        `generalization` has the same figures for each unseen condition, and `generalization_score` their mean.
-        `retrained` has them after the workers have retrained against the planner, or is None if none learns.
-        `exploitability` is a lower bound, or None where utility is near zero; `total_gain` is its numerator.
+        acting at random, and 1 at the `reference`. It is not clipped. `score_low` and `score_high` are its
+        95% interval over episodes. `return` and `welfare` are raw means, and `metric` names the scored one.
+        `generalization` has these figures for each unseen condition, and `generalization_score` their mean.
+        `retrained` has them once the workers have retrained against the planner, or is None if none learns.
+        `exploitability` is a lower bound, or None where utility is near zero. `total_gain` is its numerator.
 
     Raises:
         ValueError: The task is unknown, or the policy was trained with other observations or actions.
@@ -139,9 +137,7 @@ def _maker(policy: Any, task: Task) -> Maker:
         return partial(policy_from_factory, policy)
     policy = as_policy(load_policy(policy) if isinstance(policy, str | os.PathLike) else policy)
     if (scenario := getattr(getattr(policy, "recipe", None), "scenario", task.scenario)) != task.scenario:
-        raise ValueError(
-            f"the policy was trained in {scenario}, and {task.name} is a task of {task.scenario}"
-        )
+        raise ValueError(f"the policy was trained in {scenario}, but {task.name} is in {task.scenario}")
     if not set(getattr(policy, "roles", task.roles)) & set(task.roles):
         raise ValueError(f"the policy plays none of the roles of {task.name}: {', '.join(task.roles)}")
     return lambda _: policy

@@ -22,7 +22,7 @@ def _in_order(items: tuple[Any, ...]) -> tuple[Any, ...]:
 
 Ramp = Annotated[tuple[Share, Share], AfterValidator(_in_order)]
 _Points = Annotated[tuple[tuple[Share, float | None], ...], Field(min_length=1), AfterValidator(_in_order)]
-_FREE_IN_A_TASK = {"env.extra_components"}  # which may shape the rewards of training
+_SHAPING = "extra_components"  # A task leaves them free, to shape the rewards of training.
 
 
 def _fixed_by(name: str) -> dict[str, Any]:
@@ -40,13 +40,13 @@ class RolloutRecipe(Recipe):
     partners: dict[str, str] = Field(default_factory=dict)
     """For a role that does not learn: `idle`, `random`, a run, `pretrained:NAME` or `module:factory`."""
     task: str | None = None
-    """A benchmark task. It fixes the scenario, its settings and the partners, and its budget is `total_steps`."""
+    """A benchmark task. It fixes the scenario, its settings and the partners, and sets `total_steps`."""
 
     @model_validator(mode="after")
     def _check_task(self) -> Self:
         for key, fixed in _fixed_by(self.task).items() if self.task is not None else ():
             changed = differences({key: fixed}, {key: getattr(self, key)})
-            for name in sorted(changed.keys() - _FREE_IN_A_TASK):
+            for name in sorted(changed.keys() - {f"env.{_SHAPING}"}):
                 raise ValueError(f"the task {self.task} fixes {name} at {changed[name][0]!r:.60}")
         return self
 
@@ -55,11 +55,7 @@ class RolloutRecipe(Recipe):
         if (name := layer.get("task")) is None:
             return layer
         fixed = _fixed_by(name)
-        env = {
-            f"env.{key}": value
-            for key, value in fixed.pop("env").items()
-            if f"env.{key}" not in _FREE_IN_A_TASK
-        }
+        env = {f"env.{key}": value for key, value in fixed.pop("env").items() if key != _SHAPING}
         return {**fixed, **env, "total_steps": econ_envs.task(name).budget, **layer}
 
     def without_effect(self) -> Reasons:
