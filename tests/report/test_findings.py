@@ -194,7 +194,7 @@ def test_a_report_never_replaces_the_results(study, capsys):
 
 def test_the_command_names_its_extra(study, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "jinja2", None)
-    for name in "", ".writing", ".page":
+    for name in "", ".writing", ".page", "._document":
         monkeypatch.delitem(sys.modules, f"econ_baselines.report{name}")
     assert econ("report", study) == 1
     assert "[report]" in capsys.readouterr().err

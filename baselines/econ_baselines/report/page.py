@@ -2,24 +2,16 @@
 
 import json
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from econ_baselines.report import findings
+from econ_baselines.report._document import environment
 from econ_baselines.report.charts import draw_charts
 from econ_baselines.report.figures import Figures
 from econ_baselines.report.tables import UNTAXED
-from econ_baselines.study import _budget, estimates, summary, wording
+from econ_baselines.study import _budget, summary, wording
 
 
 def page(figures: Figures) -> str:
-    templates = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        lstrip_blocks=True,
-    )
-    formats = wording.decimals, wording.millions, wording.number, wording.percent, wording.with_margin
-    templates.filters |= {function.__name__: function for function in (*formats, estimates.sign)}
+    templates = environment()
     templates.filters |= {
         "share_with_margin": wording._share_with_margin,
         "balance": wording._balance,
@@ -41,6 +33,5 @@ def page(figures: Figures) -> str:
         "MEAN_GAIN_LIMIT": summary.MEAN_GAIN_LIMIT,
         "RANK_GAIN_LIMIT": summary.RANK_GAIN_LIMIT,
         "VERDICTS": wording.VERDICTS,
-        "MISSING": wording.MISSING,
     }
     return templates.get_template("report.html").render()

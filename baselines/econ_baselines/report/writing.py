@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from econ_baselines.report._document import write_page
 from econ_baselines.report.figures import Figures
 from econ_baselines.report.page import page
 from econ_baselines.runs.files import replace, to_json
@@ -16,8 +17,8 @@ def write_report(results: Mapping[str, Any], path: str | os.PathLike[str]) -> Pa
     path = Path(path).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"{path}: a report's name should end in .html")
-    figures, data = Figures(results), path.with_name(f"{path.stem}_data")
-    replace(path, page(figures).encode(errors="replace"))
+    figures = Figures(results)
+    data = write_page(path, page(figures))
     replace(data / "figures.json", to_json({**figures.summary, "tables": figures.tables}).encode())
     for name, rows in figures.tables.items():
         if rows:
