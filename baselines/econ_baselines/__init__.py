@@ -6,6 +6,7 @@ from econ_baselines._moved import lazily
 
 if TYPE_CHECKING:
     from econ_baselines._benchmark.scoring import score
+    from econ_baselines._benchmark.suite import suite
     from econ_baselines.exploit import exploitability
     from econ_baselines.learner import Learner
     from econ_baselines.recipes import load_recipe, recipes_available
@@ -28,6 +29,7 @@ __all__ = [
     "make_vec_env",
     "recipes_available",
     "score",
+    "suite",
     "train",
     "write_panel",
 ]
@@ -44,6 +46,7 @@ __getattr__ = lazily(
     load_policy="runs.loading:load_policy",
     make_vec_env="sb3.chain:make_vec_env",
     score="_benchmark.scoring:score",
+    suite="_benchmark.suite:suite",
     train="runs.training:train",
     write_panel="study.stored:write_panel",
 )

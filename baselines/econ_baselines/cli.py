@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
+from econ_baselines.commands._benchmark import score, suite
 from econ_baselines.commands.bench import bench
 from econ_baselines.commands.compare import compare
 from econ_baselines.commands.evaluate import evaluate
@@ -31,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command("list")(listing)
-for command in train, evaluate, exploit, play, compare, report, bench:
+for command in train, evaluate, exploit, play, compare, report, score, suite, bench:
     app.command()(command)
 
 

@@ -42,14 +42,15 @@ def after_retraining(task: Task, maker: Maker, episodes: int, seed: int) -> Figu
     """
     batch, planning = batch_for(task, episodes), replace(task, roles=(PLANNER,), _partners=None)
     parent = made(trained_partners(task), batch)
-    recipe = parent.recipe.with_changes(
-        partners={PLANNER: "idle"},
-        n_worlds=min(WORLDS, parent.recipe.n_worlds),
-        total_steps=int(RETRAINING_SHARE * task.budget),
-        labor_ramp=(0, 0),
-        env=training_env(parent.recipe.env, accrual=True),
-        seed=seed % 2**32,
-    )
+    changes = {
+        "partners": {PLANNER: "idle"},
+        "n_worlds": min(WORLDS, parent.recipe.n_worlds),
+        "total_steps": int(RETRAINING_SHARE * task.budget),
+        "labor_ramp": (0, 0),
+        "env": training_env(parent.recipe.env, accrual=True),
+        "seed": seed % 2**32,
+    }
+    recipe = parent.recipe.model_copy(update=changes)
     with _one_thread(), out_of_training():
         learner = PPOLearner(recipe)
         learner.inherit(parent, learner.roles)

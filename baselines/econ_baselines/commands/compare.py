@@ -29,15 +29,8 @@ def compare(
     resume: Annotated[
         bool, Option("--resume", help="Carry on with the study in --out, as also happens without this.")
     ] = False,
-    processes: Annotated[
-        int | None,
-        Option(
-            metavar="N", min=0, help="Jobs at once. The default is one a core; 0 runs them in this process."
-        ),
-    ] = None,
-    cluster: Annotated[
-        str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run the jobs.")
-    ] = None,
+    processes: options.Processes = None,
+    cluster: options.Cluster = None,
     imports: options.Imports = None,
     json: options.Json = False,
 ) -> None:

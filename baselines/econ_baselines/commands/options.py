@@ -50,6 +50,11 @@ PanelFile = Annotated[
     ),
 ]
 Checkpoint = Annotated[str, Option(metavar="best|last", help="Which of the run's checkpoints to use.")]
+Processes = Annotated[
+    int | None,
+    Option(metavar="N", min=0, help="Jobs at once. The default is one a core; 0 runs them in this process."),
+]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run the jobs.")]
 Endpoint = Annotated[
     str | None,
     Option(

@@ -25,6 +25,7 @@ from econ_baselines.sb3.chain import make_vec_env
 from econ_baselines.sb3.settings import SB3Recipe
 from econ_baselines.sb3.vec_env import BatchVecEnv
 from econ_envs import Batch
+from econ_envs.adapters._partners import Partners
 
 
 def stock_model(recipe: Any, env: VecEnv, batch: Batch, role: str, **changes: Any) -> Any:
@@ -75,12 +76,12 @@ class SB3Learner(Learner):
         self.total_steps = self.budget.total_steps
         self._generator = torch.Generator().manual_seed(recipe.seed)
         self._partners = stored_partners(recipe.partners)
-        policies = make_partners(recipe.partners, self._partners, self._example)
-        env = make_vec_env(
-            recipe.scenario, self.role, self.budget.n_worlds, recipe.seed, policies=policies, **recipe.env
-        )
+        env = make_vec_env(recipe.scenario, self.role, self.budget.n_worlds, recipe.seed, **recipe.env)
         self.env: Any = VecNormalize(env, norm_obs=False, gamma=recipe.discount_factor)
         self.views = self.env.views
+        for view in self.views:  # A script plays only the world that it was made for.
+            policies = make_partners(recipe.partners, self._partners, view.env.batch, recipe.task)
+            view._partners = Partners(view.env, policies)
         self.model = stock_model(recipe, self.env, self._example, self.role, n_steps=self.budget.round_steps)
         self.env.reset()
         for number, view in enumerate(self.views):  # staggered, for the reason that `Collector` gives

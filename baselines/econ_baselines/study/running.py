@@ -49,12 +49,7 @@ def compare(
     `study` is a preset, a file or a mapping, `settings` is `--set`, and `imports` is `--import`.
     With `resume`, a folder with no study starts one only if settings are given.
     """
-    if not str(out) or "://" in str(out):
-        raise ValueError(f"--out {str(out)!r}: should be a folder")
-    if processes is not None:
-        whole_number("processes", processes, 0, MAX_PROCESSES)
-        if cluster is not None:
-            raise ValueError("give --processes or --cluster, not both")
+    _require_folder_and_workers(out, processes, cluster)
     imports = [imports] if isinstance(imports, str) else imports
     for module in imports:
         import_module(module)
@@ -79,6 +74,15 @@ def compare(
             Scheduler(jobs, folder, modules).run(evaluators)
         folder.save_results(plan.collect(chosen, _figures(folder, jobs)))
         return read_results(folder.path)
+
+
+def _require_folder_and_workers(out: object, processes: int | None, cluster: str | None) -> None:
+    if not str(out) or "://" in str(out):
+        raise ValueError(f"--out {str(out)!r}: should be a folder")
+    if processes is not None:
+        whole_number("processes", processes, 0, MAX_PROCESSES)
+        if cluster is not None:
+            raise ValueError("give --processes or --cluster, not both")
 
 
 def _figures(folder: StudyFolder, jobs: Sequence[Job]) -> plan.Figures:
