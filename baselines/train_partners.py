@@ -9,12 +9,12 @@ from typing import Any
 
 import econ_envs
 from econ_baselines import load_recipe
-from econ_baselines._benchmark.conditions import trained_partners
+from econ_baselines._benchmark.conditions import has_partners, trained_partners
 from econ_baselines.study.training import train
 
 SEED, BUDGETS = 1_000_000, 4
 
-for task in map(econ_envs.task, sys.argv[1:] or econ_envs.tasks_available()):
+for task in filter(has_partners, map(econ_envs.task, sys.argv[1:] or econ_envs.tasks_available())):
     values = {"scenario": task.scenario, "seed": SEED, "total_steps": BUDGETS * task.budget}
     env = task.make_batch().settings.model_dump(mode="json")
     recipe: Any = load_recipe({"learner": "ppo", "long_horizon": None, "env": env, **values})

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from econ_envs.compiler.rows import MAX_CHOICES
 from econ_envs.compiler.rule import rule
+from econ_envs.core.arguments import _require_grid
 from econ_envs.core.component import Component, mean_or_nan
 from econ_envs.core.settings import Settings
 from econ_envs.core.world import World
@@ -27,12 +28,7 @@ class FirmSettings(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        steps = self.max_wage / self.wage_step
-        if not 1 - 1e-6 < steps < MAX_CHOICES - 1 + 1e-6 or abs(steps - round(steps)) > 1e-6:
-            raise ValueError(
-                f"max_wage={self.max_wage:g} must be from 1 to {MAX_CHOICES - 1:,} times "
-                f"wage_step={self.wage_step:g}, and a whole multiple of it"
-            )
+        _require_grid(self, "max_wage", "wage_step", MAX_CHOICES - 1)
         return self
 
     def _wages(self) -> np.ndarray:

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from econ_envs.compiler.rows import MAX_CHOICES, allow_first
 from econ_envs.compiler.rule import rule
+from econ_envs.core.arguments import _require_grid
 from econ_envs.core.component import Component
 from econ_envs.core.settings import Settings
 from econ_envs.core.world import World
@@ -30,12 +31,7 @@ class LaborSettings(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        steps = self.max_hours / self.hours_step
-        if not 1 - 1e-6 < steps < MAX_CHOICES + 1e-6 or abs(steps - round(steps)) > 1e-6:
-            raise ValueError(
-                f"max_hours={self.max_hours:g} must be from 1 to {MAX_CHOICES:,} times "
-                f"hours_step={self.hours_step:g}, and a whole multiple of it"
-            )
+        _require_grid(self, "max_hours", "hours_step", MAX_CHOICES)
         return self
 
     @property

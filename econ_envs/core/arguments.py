@@ -70,3 +70,12 @@ def _for_worlds(
     if values.shape == (n_worlds, *shape):
         return values[worlds]
     raise ValueError(f"{name} must have the shape {shape} or {(len(worlds), *shape)}, not {values.shape}")
+
+
+def _require_grid(settings: object, top: str, step: str, most: int) -> None:
+    """The setting `top` must be a whole number of the setting `step`, from 1 to `most`."""
+    highest, size = getattr(settings, top), getattr(settings, step)
+    if not 1 - 1e-6 < (steps := highest / size) < most + 1e-6 or abs(steps - round(steps)) > 1e-6:
+        raise ValueError(
+            f"{top}={highest:g} must be from 1 to {most:,} times {step}={size:g}, and a whole multiple of it"
+        )

@@ -27,7 +27,7 @@ def _short_run(recipe, settings, hyperparameters, **_):
     if recipe is None:  # resumed, and so already short
         return {}
     full = econ_baselines.load_recipe(recipe, hyperparameters, settings)
-    clock = {"max_cycles": 20} if "max_cycles" in full.env else {}
+    clock = {"max_cycles": 20} if "max_cycles" in full.env and not getattr(full, "task", None) else {}
     small = {key: min(most, getattr(full, key)) for key, most in TRAINING.items() if hasattr(full, key)}
     return {"settings": {**(settings or {}), **small, **clock}}
 
@@ -44,6 +44,11 @@ BUDGETS = {
     "econ_baselines:exploitability": lambda env_overrides, **_: {
         **{"steps": 64, "episodes": 2, "n_worlds": 32},
         "env_overrides": {**env_overrides, "max_cycles": 10},
+    },
+    "econ_baselines:score": lambda **_: {"episodes": 2, "quick": True},
+    "econ_baselines:suite": lambda learners, **_: {
+        **{"learners": learners[:1] or ["ppo"], "tasks": ["savings_households_v0"], "seeds": 1},
+        **{"settings": {"total_steps": 128}, "quick": True, "processes": 0},
     },
     "econ_baselines:Recipe.evaluate": lambda **_: {"n_worlds": 2},
     "econ_baselines.evaluation:evaluate": lambda **_: {"n_worlds": 2},

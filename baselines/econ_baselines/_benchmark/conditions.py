@@ -30,10 +30,17 @@ class Condition(NamedTuple):
 
 def unseen(task: Task) -> dict[str, Condition]:
     """The conditions that test generalisation."""
-    partners = {**task._unseen_partners, "trained": trained_partners(task)}
+    partners = dict(task._unseen_partners)
+    if has_partners(task):
+        partners["trained"] = trained_partners(task)
     return {f"{name} partners": Condition(partners=each) for name, each in partners.items()} | {
         f"unseen {name}": Condition(settings=each) for name, each in task._unseen_settings.items()
     }
+
+
+def has_partners(task: Task) -> bool:
+    """Where no agent affects another, it does not matter who plays the others."""
+    return bool(task._partners or task._unseen_partners)
 
 
 def trained_partners(task: Task) -> str:

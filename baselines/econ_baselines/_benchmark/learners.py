@@ -2,7 +2,6 @@
 
 import tempfile
 import time
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -41,9 +40,7 @@ def read_learner(source: str) -> tuple[str, dict[str, Any]]:
 def recipe_for(values: Mapping[str, Any], settings: Mapping[str, Any], task: str) -> Recipe:
     for key in {*_SET_BY_THE_SUITE} & settings.keys():
         raise ValueError(f"the suite sets each run's {key}: use --{key}{'s' * (key == 'seed')}")
-    with warnings.catch_warnings():  # One recipe serves tasks with and without a planner.
-        warnings.filterwarnings("ignore", ".* has no effect")
-        return load_recipe(values, settings={"task": task, **settings})
+    return load_recipe(values, settings={"task": task, **settings})
 
 
 def run(recipe: Any, quick: bool) -> Product:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from econ_baselines.study.estimates import estimate, mean
+from econ_envs.recording._panel import _TOTALS
 
 TOLERANCE = 0.001
 """Revenues are equal if they differ by no more than this share of income."""
-TOTALS = {"income": ("income", 1), "tax": ("tax", -1), "transfers": ("transfer", 1)}
 Record = Mapping[str, Any]
 
 
@@ -20,7 +20,7 @@ def totals(outcome: Record) -> dict[str, list[float | None]]:
             for flows in zip(*accounts[kind].values(), strict=True)
         ]
         or [0.0] * len(accounts["income"]["earnings"])
-        for name, (kind, sign) in TOTALS.items()
+        for name, (kind, sign) in _TOTALS.items()
         if accounts
     }
 

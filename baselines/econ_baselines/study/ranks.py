@@ -18,10 +18,10 @@ def skill_ranks(batch: Batch, count: int) -> np.ndarray:
     agents = batch.agent_metrics()
     present = agents["active"]
     order = np.where(present, agents["skill"], np.inf).argsort(axis=1, kind="stable")
-    people = np.take_along_axis(present * agents.get("weight", 1), order, axis=1)
-    below = np.take_along_axis(people.cumsum(axis=1) - people, order.argsort(axis=1), axis=1)
     if present.shape[1] == count and present.all():  # A few types of people are a rank each.
         return order.argsort(axis=1)
+    people = np.take_along_axis(present * agents.get("weight", 1), order, axis=1)
+    below = np.take_along_axis(people.cumsum(axis=1) - people, order.argsort(axis=1), axis=1)
     return np.where(
         present, below * count // np.maximum(1e-300, people.sum(axis=1, keepdims=True)), ABSENT
     ).astype(int)
