@@ -13,9 +13,17 @@ from econ_baselines._benchmark.conditions import has_partners, trained_partners
 from econ_baselines.study.training import train
 
 SEED, BUDGETS = 1_000_000, 4
+# Under a planner who is still learning, these workers never find out what a bridge is for.
+OWN = {
+    "public_works_planner_v0": {
+        "partners": {"planner": "econ_envs.public_works_v0:scripted"},
+        "total_steps": 4_000_000,
+    }
+}
 
 for task in filter(has_partners, map(econ_envs.task, sys.argv[1:] or econ_envs.tasks_available())):
     values = {"scenario": task.scenario, "seed": SEED, "total_steps": BUDGETS * task.budget}
+    values |= OWN.get(task.name, {})
     env = task.make_batch().settings.model_dump(mode="json")
     recipe: Any = load_recipe({"learner": "ppo", "long_horizon": None, "env": env, **values})
     Path(trained_partners(task)).write_bytes(train(recipe, accrual=True).checkpoint.encode())

@@ -15,6 +15,7 @@ from econ_baselines._benchmark.conditions import (
     trained_partners,
 )
 from econ_baselines.exploit._exploitability import _one_thread, search
+from econ_baselines.exploit._tricks import is_short
 from econ_baselines.ppo.learner import PPOLearner
 from econ_baselines.study.training import training_env
 from econ_envs import Task
@@ -47,7 +48,7 @@ def after_retraining(task: Task, maker: Maker, episodes: int, seed: int) -> Figu
         "n_worlds": min(WORLDS, parent.recipe.n_worlds),
         "total_steps": int(RETRAINING_SHARE * task.budget),
         "labor_ramp": (0, 0),
-        "env": training_env(parent.recipe.env, accrual=True),
+        "env": training_env(parent.recipe.env, accrual=not is_short(batch)),
         "seed": seed % 2**32,
     }
     recipe = parent.recipe.model_copy(update=changes)

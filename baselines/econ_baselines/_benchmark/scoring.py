@@ -27,6 +27,7 @@ from econ_envs.core.economy import PLANNER
 from econ_envs.core.policy import as_policy
 
 EPISODES, SEED = 64, 2**32  # Training cannot have this seed.
+LEAST_LEAD = 0.25  # of the usual one, in conditions where the reference itself does badly
 RETRAINED = "retrained workers"
 
 
@@ -35,6 +36,8 @@ class Yardsticks(NamedTuple):
 
     baselines: dict[str, float]
     references: dict[str, float]
+    least_lead: float = 0
+    """The reference counts as at least this far above the floor."""
 
     @property
     def floor(self) -> float:
@@ -42,11 +45,10 @@ class Yardsticks(NamedTuple):
 
     @property
     def reference(self) -> float:
-        return max(self.references.values())
+        return max(*self.references.values(), self.floor + self.least_lead)
 
     def scores(self, values: np.ndarray) -> np.ndarray:
-        """NaN where the reference is no better than the floor."""
-        return (values - self.floor) / (max(0, self.reference - self.floor) or np.nan)
+        return (values - self.floor) / (self.reference - self.floor)
 
 
 def score(
@@ -84,9 +86,9 @@ def score(
     from econ_baselines._benchmark.responses import exploit
 
     generalization = {name: judge(name) for name in unseen(chosen)}
-    scores = [each["score"] for each in generalization.values() if each["score"] is not None]
+    scores = [each["score"] for each in generalization.values()]
     return result | {
-        "generalization_score": float(np.mean(scores)) if scores else None,
+        "generalization_score": float(np.mean(scores)),
         "generalization": generalization,
         "retrained": judge(RETRAINED) if PLANNER in chosen.roles else None,
         **exploit(chosen, maker, episodes, seed),
@@ -111,17 +113,20 @@ def yardsticks(task: Task, condition: str | None, episodes: int, seed: int) -> Y
     def mean(maker: Maker) -> float:
         return float(evaluated(task, maker, condition, episodes, seed)[task.metric].mean())
 
+    usual = yardsticks(task, None, episodes, seed) if condition else None
     return Yardsticks(
         {"doing nothing": mean(lambda _: None), "random": mean(lambda _: "random")},
         {name: mean(partial(made, player)) for name, player in task._references.items()},
+        LEAST_LEAD * (usual.reference - usual.floor) if usual else 0,
     )
 
 
 def _judge(task: Task, maker: Maker, condition: str | None, episodes: int, seed: int) -> dict[str, Any]:
     figures = evaluated(task, maker, condition, episodes, seed)
     marks = yardsticks(task, condition, episodes, seed)
-    scores = marks.scores(figures[task.metric])
-    found = estimate(scores[np.isfinite(scores)].tolist())
+    if marks.reference <= marks.floor:
+        raise ValueError(f"{episodes} episodes are too few to tell the reference from the floor")
+    found = estimate(marks.scores(figures[task.metric]).tolist())
     return {
         "score": found["mean"],
         "score_low": found["low"],
