@@ -13,7 +13,7 @@ from econ_envs import (
     savings_v0,
     tax_competition_v0,
 )
-from econ_envs._benchmark.task import Player, Task
+from econ_envs._benchmark.task import Task
 from econ_envs.core.batch import Batch
 from econ_envs.core.settings import unknown
 
@@ -27,10 +27,6 @@ _OTHER_WAGES = {"skills": {"labor": {"max_multiplier": 8, "pareto_param": 2}}}
 _BEST_RESPONSES = partial(one_step_economy_v0.scripted, rates=(0, 0, 0))  # only the workers' part is used
 _IGNORING_TAX = partial(_BEST_RESPONSES, ignore_tax=True)
 
-_BUILDERS: dict[str, Player] = {
-    "pretrained": "pretrained:free_market",
-    "script": gather_trade_build_v0.scripted,
-}
 _OTHER_PAY = {"skills": {"build": {"max_multiplier": 2}}}
 _OTHER_MAP_AND_PAY = {"map": {"layout": "uniform"}, **_OTHER_PAY}
 _OTHER_FRONTIER = {"kind": "uniform", "height": 15, "width": 15, "wood_coverage": 24, "stone_coverage": 24}
@@ -157,7 +153,7 @@ _TASKS = (
         ("worker",),
         budget=1_000_000,
         _settings={"tax": "none"},
-        _references=_BUILDERS,
+        _references={"pretrained": "pretrained:free_market"},
         _unseen_partners={"scripted": gather_trade_build_v0.scripted},
         _unseen_settings=_OTHER_MAP_AND_PAY,
     ),
@@ -167,7 +163,7 @@ _TASKS = (
         ("worker", "planner"),
         budget=1_000_000,
         _settings={},
-        _references=_BUILDERS,
+        _references={"pretrained": "pretrained:free_market"},
         _unseen_partners={"scripted": gather_trade_build_v0.scripted},
         _unseen_settings=_OTHER_MAP_AND_PAY,
     ),
@@ -177,7 +173,7 @@ _TASKS = (
         ("worker", "planner"),
         budget=500_000,
         _settings={},
-        _references={"pretrained": "pretrained:tax_competition", "script": tax_competition_v0.scripted},
+        _references={"pretrained": "pretrained:tax_competition"},
         _unseen_partners={"scripted": tax_competition_v0.scripted},
         _unseen_settings=_OTHER_MAP_AND_PAY,
     ),
