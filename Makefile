@@ -1,6 +1,6 @@
 # `make run` and `make test` each do all their own set-up, in .venv.
 PYTHON ?= python3
-EXTRAS ?= train,s3,cluster,dev
+EXTRAS ?= train,play,s3,cluster,dev
 SEED ?= 0
 # The process id parts runs that start in the same second.
 OUT := runs/$(shell date +%Y%m%d-%H%M%S)-$(shell echo $$$$)
@@ -11,7 +11,7 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 OLDEST := .venv/oldest
 # The tests that meet Gymnasium's spaces and envs, and the pages whose code uses every other dependency.
 OLDEST_TESTS ?= tests/installed/test_oldest.py tests/adapters tests/engine/test_batch.py \
-	tests/extending/test_turnover.py tests/foundation/test_config.py \
+	tests/extending/test_turnover.py tests/foundation/test_config.py tests/live/test_server.py tests/live/test_window.py \
 	tests/scenarios/test_one_step_economy.py::test_planner_view_passes_gymnasiums_and_sb3s_checks \
 	$(foreach page,README docs/runs docs/evolution docs/training,"tests/docs/test_manual.py::test_the_code_runs[$(page).md]")
 comma := ,
@@ -55,7 +55,7 @@ test-install: $(call installed,$(EXTRAS))
 test-oldest: $(call installed,$(EXTRAS))
 	rm -rf $(OLDEST)
 	echo torch | $(BIN)/uv pip install --quiet --python $(BIN)/python --target $(OLDEST) --excludes - \
-		--resolution lowest-direct --only-binary :all: -r pyproject.toml --extra train --extra s3 --extra cluster
+		--resolution lowest-direct --only-binary :all: -r pyproject.toml --extra train --extra play --extra s3 --extra cluster
 	PYTHONPATH=$(abspath $(OLDEST)) NUMBA_CACHE_DIR=$(abspath $(OLDEST))-compiled $(PYTEST) $(OLDEST_TESTS)
 
 # For a machine with an NVIDIA GPU: equality with the CPU, then speed.

@@ -15,11 +15,13 @@ from econ_baselines.commands.exploit import exploit
 from econ_baselines.commands.listing import listing
 from econ_baselines.commands.play import play
 from econ_baselines.commands.report import report
+from econ_baselines.commands.serve import serve
 from econ_baselines.commands.train import train
 
 _EXTRAS = {
     "train": ("filelock", "sb3_contrib", "stable_baselines3", "tensorboard", "torch"),
     "report": ("jinja2", "markupsafe", "matplotlib", "pyarrow"),
+    "play": ("segno", "starlette", "uvicorn", "websockets"),
     "s3": ("boto3", "botocore"),
     "cluster": ("dask", "distributed"),
 }
@@ -31,7 +33,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command("list")(listing)
-for command in train, evaluate, exploit, play, compare, report, bench:
+for command in train, evaluate, exploit, play, serve, compare, report, bench:
     app.command()(command)
 
 

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from econ_envs.core.economy import Scenario
 from econ_envs.core.editor import WorldEditor
 from econ_envs.core.interface import Field
 from econ_envs.core.settings import unknown
+from econ_envs.render._window import Window
 from econ_envs.scenarios.registry import name_of, scenario_settings
 
 RENDER_MODES = ["human", "rgb_array", "ansi"]
@@ -157,14 +159,25 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
         self.batch.max_cycles = steps
 
     def render(self) -> np.ndarray | str | None:
-        """A picture, or text. In "human" mode the text is printed, here and after each step and reset."""
+        """A picture, or text. In "human" mode a window shows the picture, here and after each step and reset.
+
+        Without a display or the extra `play`, "human" mode prints the text.
+        """
         if self.render_mode is None:
             logger.warn("render() needs a render_mode, which is given when the environment is made")
         elif self.render_mode == "human":
-            print(render.text(self.batch))
+            self._window.show(self.batch)
         else:
             return render.frame(self.batch) if self.render_mode == "rgb_array" else render.text(self.batch)
         return None
+
+    def close(self) -> None:
+        """Close the window of "human" mode."""
+        self._window.close()
+
+    @cached_property
+    def _window(self) -> Window:
+        return Window(self.metadata["name"], self.metadata["render_fps"])
 
     def _observe_slots(self, role: str, names: list[str]) -> tuple[Results, Results]:
         """The observations and infos of all slots of a role, empty or not, under these names."""

@@ -11,7 +11,9 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-EXTRAS = [line for extra in ("train", "s3", "cluster") for line in PROJECT["optional-dependencies"][extra]]
+EXTRAS = [
+    line for extra in ("train", "play", "s3", "cluster") for line in PROJECT["optional-dependencies"][extra]
+]
 NEEDED = [Requirement(line) for line in PROJECT["dependencies"] + EXTRAS]
 
 

@@ -9,10 +9,10 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 EXTRAS = {
-    "x86_64-manylinux_2_28": "train,s3,cluster,cuda",
-    "aarch64-manylinux_2_28": "train,s3,cluster,cuda",
-    "aarch64-apple-darwin": "train,s3,cluster",
-    "x86_64-pc-windows-msvc": "train,s3,cluster",
+    "x86_64-manylinux_2_28": "train,play,s3,cluster,cuda",
+    "aarch64-manylinux_2_28": "train,play,s3,cluster,cuda",
+    "aarch64-apple-darwin": "train,play,s3,cluster",
+    "x86_64-pc-windows-msvc": "train,play,s3,cluster",
 }
 
 

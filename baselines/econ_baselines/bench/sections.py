@@ -164,6 +164,13 @@ def evolution(options: Options) -> Figures:
     return evolution_speed([DEFAULT_BATCH], options.seconds)[DEFAULT_BATCH]
 
 
+def _live(options: Options) -> Figures:
+    """Thirty players of `econ serve` at 5 steps a second, with the server on one core."""
+    from econ_baselines.bench._live import live_speed
+
+    return live_speed(options.seconds)
+
+
 def startup(options: Options) -> Figures:
     """Seconds from starting Python to the first step, and of `econ --help` and `econ evaluate`."""
 
@@ -195,7 +202,7 @@ def cuda(options: Options) -> Figures:
 
 
 SECTIONS: dict[str, Callable[[Options], Figures]] = {
-    section.__name__: section
+    section.__name__.lstrip("_"): section
     for section in (
         speed,
         large_batch,
@@ -208,6 +215,7 @@ SECTIONS: dict[str, Callable[[Options], Figures]] = {
         training_threads,
         gain,
         evolution,
+        _live,
         startup,
         cuda,
     )

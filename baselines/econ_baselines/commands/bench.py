@@ -33,7 +33,7 @@ def bench(
         Path | None, Option(exists=True, file_okay=False, help="A checkout of a version to compare with.")
     ] = None,
 ) -> None:
-    """Measure speed. Without --only: all but cuda, and those of training if its extra is installed."""
+    """Measure speed. Without --only: all but cuda, and those whose extra is not installed."""
     import llvmlite.binding
 
     from econ_baselines.bench.sections import SECTIONS, Options
@@ -41,6 +41,7 @@ def bench(
     from econ_envs.core.settings import unknown
 
     left_out = ("cuda", *([] if find_spec("sb3_contrib") else ["training"]), *([] if baseline else ["gain"]))
+    left_out += () if find_spec("segno") else ("live",)
     names = only or [name for name in SECTIONS if not name.startswith(left_out)]
     if baseline and "gain" not in names:
         names = [*names, "gain"]
