@@ -54,6 +54,7 @@ NOT_RUN = [
     Exemption(r"^econ bench --foundation-python", "needs Foundation", _options_exist),
     Exemption(r"\.venv-foundation", "installs Foundation", _syntax),
     Exemption(r"^python examples/\S+ --seeds", "test_examples.py runs it, on fewer seeds", _syntax),
+    Exemption(r"^econ serve", "serves a game until it is stopped: tests/live plays it", _options_exist),
     Exemption(r"^tensorboard", "serves pages until it is stopped", _is_installed),
 ]
 

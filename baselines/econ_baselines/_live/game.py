@@ -93,7 +93,7 @@ class Game:
     def set_rate(self, rate: float | None) -> None:
         self.rate, self._turn_began = rate, self._clock()
         for seat in self.seats:
-            seat.is_away = False
+            seat.choice, seat.is_away = None, False
 
     def take_seat(self, role: str, owner: str) -> Seat:
         """Any free seat, but first those with an agent in them. It is drawn, as skill may go by slot."""
@@ -111,22 +111,22 @@ class Game:
         seat.owner, seat.dropped_at, seat.is_away = seat.owner or "", None, False
 
     def disconnect(self, seat: Seat) -> None:
-        seat.dropped_at, seat.repeats = self._clock(), False
+        """A choice that was made stands, unless it repeats."""
+        seat.dropped_at, seat.choice = self._clock(), None if seat.repeats else seat.choice
 
     def choose(self, seat: Seat, action: list[int], step: int, repeats: bool = False) -> None:
-        """Set a seat's next action. In real time, one with nothing to decide may choose ahead."""
+        """Set a seat's next action. In real time it waits until it is legal, which may be for one step."""
         sizes = np.diff([*seat.role.heads, len(seat.role.actions)])
         if self.status == "ended":
             raise ValueError("the game has ended")
         if len(action) != len(sizes) or not all(0 <= k < n for k, n in zip(action, sizes, strict=True)):
             raise ValueError(f"a {seat.role.name} has no such action")
+        if not self.agent(seat) or (self.rate is None and not self.decides(seat)):
+            raise ValueError("you have nothing to decide on this step")
         if self.rate is None and step != self.step_number:
             raise ValueError("that turn has passed")
-        if self.decides(seat):
-            if action != self._legal_part(seat, action):
-                raise ValueError("that is not allowed on this step")
-        elif self.rate is None or not self.agent(seat):
-            raise ValueError("you have nothing to decide on this step")
+        if self.rate is None and action != self._legal_part(seat, action):
+            raise ValueError("that is not allowed on this step")
         seat.choice, seat.repeats, seat.is_away = action, repeats, False
 
     def agent(self, seat: Seat) -> str | None:
@@ -196,13 +196,14 @@ class Game:
         for role, taker in self.batch._engine.actions.items():
             taker.take(proposed.get(role, np.zeros(taker.shape, int)))
             self._actions[role] = taker.given.copy().reshape(taker.shape)
-        for seat in self.seats:
-            if self.decides(seat) and (seat.choice is not None or (self.rate and seat.is_connected)):
-                action = self._legal_part(seat, seat.choice or [0] * len(seat.role.heads))
+        for seat in filter(self.decides, self.seats):
+            action = self._legal_part(seat, seat.choice or [0] * len(seat.role.heads))
+            is_taken = action == seat.choice or any(action)
+            if is_taken or (self.rate and seat.is_connected):
                 self._actions[seat.role.name][0, seat.slot : seat.slot + 1] = action
                 self.decisions[str(self.agent(seat))][seat.owner or ""] += 1
-                if not seat.repeats:
-                    seat.choice = None
+            if is_taken and not seat.repeats:
+                seat.choice = None
         return self._actions
 
     def _begin(self) -> None:

@@ -1,6 +1,7 @@
 """How everyone did, and the files that keep a game."""
 
 import errno
+import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import count
@@ -15,6 +16,7 @@ from econ_envs._files import replace, writing
 from econ_envs._spreadsheets import to_csv
 from econ_envs.recording import Recording
 
+log = logging.getLogger(__name__)
 SUFFIXES = (".npz", ".html")
 _FLOWS = ("income", "tax", "transfer")  # kinds of account
 
@@ -52,10 +54,14 @@ class Results:
         recording, table, *page = paths
         self.recording.save(recording)
         replace(table, to_csv(self.agents))
-        for path in page:
-            render.save_page(self.recording, path)
-        self.files = paths
-        print("Wrote", *paths, flush=True)
+        self.files = [recording, table]
+        try:
+            for path in page:
+                render.save_page(self.recording, path)
+                self.files.append(path)
+        except ValueError as error:  # too large for a page, which is no reason to hold up the next game
+            log.warning("%s", error)
+        print("Wrote", *self.files, flush=True)
 
 
 def require_writable(out: Path) -> None:

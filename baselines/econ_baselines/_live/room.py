@@ -189,7 +189,7 @@ class Room:
 
     def _dismiss(self, seat: Seat, reason: str) -> None:
         for page in [page for page in self._pages if page.seat is seat]:
-            self._pages.remove(page)
+            self.leave(page)
             page.dismiss(reason=reason)
 
     def _refresh(self, cause: Page | None = None) -> None:

@@ -55,6 +55,12 @@ def address(host: str, port: int) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
+def stop_with_the_terminal() -> None:
+    """Closing the terminal then saves the game too, unless `nohup` keeps it running."""
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+
+
 class Server(uvicorn.Server):
     """However it is stopped, it first ends the game, saves it and sends the results."""
 
@@ -80,10 +86,8 @@ class Server(uvicorn.Server):
         super().__init__(config)
 
     def play(self, listener: socket.socket) -> None:
-        """Until Ctrl-C, SIGTERM or the closing of the terminal."""
+        """Until Ctrl-C or SIGTERM."""
         with stop_requests():  # Uvicorn raises the signal again once it has stopped.
-            if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
-                signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
             self.run([listener])
         self.room.require_saved()
 

@@ -9,6 +9,7 @@ import numpy as np
 
 import econ_envs
 from econ_baselines._live.game import Game, Seat
+from econ_envs.core.component import hooks
 from econ_envs.core.economy import economy_of
 from econ_envs.render.style import LAND, agent_styles, ink_on, looks
 
@@ -20,7 +21,8 @@ def rules(game: Game) -> View:
     settings, name = game.batch.settings, game.header.scenario
     about = getattr(econ_envs, name).__doc__ if name in econ_envs.__all__ else _doc(settings)
     paragraphs = (" ".join(text.split()) for text in (about or "").split("\n\n"))
-    summaries = (_doc(component).partition("\n\n")[0] for component in economy_of(settings).components)
+    acting = [each for each in economy_of(settings).components if hooks([each], "depart", "step", "score")]
+    summaries = (_doc(component).partition("\n\n")[0] for component in acting)
     return {
         "scenario": name,
         # From a name in backticks on, a paragraph is for programmers.
@@ -93,7 +95,7 @@ def seat_list(game: Game) -> list[View]:
 
 
 def _doc(thing: object) -> str:
-    """Our modules each describe one rule. A user's may hold several classes, so these speak for themselves."""
+    """Its class's docstring, or for one of ours its module's, which describes the rule."""
     kind = type(thing)
     return inspect.cleandoc(
         (inspect.getmodule(kind) if kind.__module__.startswith("econ_envs.") else kind).__doc__ or ""

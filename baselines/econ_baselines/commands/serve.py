@@ -86,6 +86,7 @@ def serve(
         if url.startswith("http://127."):
             _log.info("Only this machine can open these links. For a class, add --host 0.0.0.0.")
         _log.info("Ctrl-C saves the game and stops.")
+        server.stop_with_the_terminal()
         server.Server(room).play(listener)
 
 

@@ -3,7 +3,6 @@
 const ARROWS = { up: "▲", left: "◀", down: "▼", right: "▶" };
 const MOVE_KEYS = { ArrowUp: "up", ArrowLeft: "left", ArrowDown: "down", ArrowRight: "right" };
 Object.assign(MOVE_KEYS, { w: "up", a: "left", s: "down", d: "right" });
-const MOST_BUTTONS = 4; // a head with more choices gets a slider
 const HOLD_MILLISECONDS = 300;
 
 const bracketRange = (cutoffs, k) =>
@@ -18,11 +17,11 @@ function describeHeads({ heads, role, is_multi_action: isMulti, cutoffs }) {
     if (!isMulti) offset += choices.length;
     const [bracket, rates] = [name.match(/^bracket (\d+)$/)?.[1], choices.map((text) => +text.replace("at ", ""))];
     if (bracket < cutoffs.length && !rates.some(Number.isNaN)) {
-      head.title = `tax on income ${bracketRange(cutoffs, +bracket)}`;
-      head.labels = ["no change", ...rates.map(percent)];
+      head.title = `income ${bracketRange(cutoffs, +bracket)}`;
+      head.labels = ["no change", ...rates.map((rate) => `taxed ${percent(rate)}`)];
     }
     head.isPad = choices.length > 1 && choices.every((choice) => Object.hasOwn(ARROWS, choice));
-    head.isSlider = !head.isPad && choices.length > MOST_BUTTONS;
+    head.isSlider = !head.isPad && choices.length > (isMulti ? 2 : 4);
     head.label = (k) => `${head.title} ${head.labels[k]}`.trim();
     return head;
   });
@@ -39,12 +38,13 @@ function controlsCard(description, send) {
 
   const canAct = () => state && state.status !== "ended" && state.agent && (state.decides || state.rate);
   const isMasked = (head, k) => k > 0 && state?.decides && !state.observation.action_mask[head.entry + k];
+  const canWait = (head) => state?.rate && !isMulti && !head.isPad; // in real time, until it is allowed
   const refresh = () => refreshers.forEach((refresher) => refresher());
   const act = (action, repeats = repeat.checked) =>
     canAct() && send({ type: "act", action, step: state.step, repeat: repeats });
 
   function choose(head, k) {
-    if (!isMulti) return isMasked(head, k) || act([head.offset + k]);
+    if (!isMulti) return (isMasked(head, k) && !canWait(head)) || act([head.offset + k]);
     picks[head.part] = picks[head.part] === k ? 0 : k;
     refresh();
   }
@@ -65,12 +65,15 @@ function controlsCard(description, send) {
     isHolding = false;
   }
 
+  function mark(button, head, k) {
+    button.disabled = (isMasked(head, k) && !canWait(head)) || !(isMulti || canAct());
+    button.classList.toggle("masked", Boolean(isMasked(head, k)));
+    button.ariaPressed = isMulti ? picks[head.part] === k : state?.choice?.[0] === head.offset + k;
+  }
+
   function choiceButton(head, k, text = head.label(k), events = { click: () => choose(head, k) }) {
     const button = html("button", { "aria-label": head.label(k), ...events }, text);
-    refreshers.push(() => {
-      button.disabled = isMasked(head, k) || !(isMulti || canAct());
-      button.ariaPressed = isMulti ? picks[head.part] === k : state?.choice?.[0] === head.offset + k;
-    });
+    refreshers.push(() => mark(button, head, k));
     return button;
   }
 
@@ -100,10 +103,7 @@ function controlsCard(description, send) {
       input.ariaValueText = head.labels[k];
       setText(shown, isMulti ? head.labels[k] + (isMasked(head, k) ? " (not allowed)" : "") : head.label(k));
       if (isMulti) picks[head.part] = k;
-      else {
-        shown.disabled = isMasked(head, k) || !canAct();
-        shown.ariaPressed = state?.choice?.[0] === head.offset + k;
-      }
+      else mark(shown, head, k);
     });
     const name = html("div", { class: "name" }, isMulti && html("span", {}, head.title), shown);
     return html("div", { class: "slider" }, name, nudge(-1, "−", "less"), input, nudge(1, "+", "more"));
@@ -133,11 +133,13 @@ function controlsCard(description, send) {
     else (numbered ?? submitButton).click();
   });
 
-  const quick = [heads.filter((head) => head.isPad).map(pad), html("div", { class: "buttons" }, buttons, !isMulti && submitButton)];
-  const last = [isMulti && submitButton, html("label", {}, repeat, "Repeat my choice on later steps")];
+  const endsWithSubmit = isMulti || heads.every((head) => head.isSlider);
+  const pads = heads.filter((head) => head.isPad).map(pad);
+  const quick = [pads, html("div", { class: "buttons" }, buttons, !endsWithSubmit && submitButton)];
+  const last = [endsWithSubmit && submitButton, html("label", {}, repeat, "Repeat my choice on later steps")];
   const element = html(
     "section",
-    { class: `card controls ${isMulti ? "multi" : ""}`, "aria-label": "Controls" },
+    { class: "card controls", "aria-label": "Controls" },
     html("div", { class: "quick" }, quick),
     heads.filter((head) => head.isSlider).map(slider),
     html("div", { class: "last" }, last),
@@ -148,7 +150,9 @@ function controlsCard(description, send) {
     `space ${isMulti ? "confirms" : "does nothing for a step"}`,
   ];
   const help = [
-    isMulti ? "Set each control, and then press Confirm." : "You do one thing in a step. A grey button is not allowed now.",
+    "Your score is the sum of your rewards.",
+    isMulti ? "Set each control, and then press Confirm." : "You do one thing in a step.",
+    !isMulti && "A grey button is not allowed now. In real time you can press it to wait until it is.",
     !isMulti && heads.some((head) => head.isSlider) && "Set a slider, and then press the button beside it.",
     !isMulti && padHead && "Hold an arrow to keep moving.",
     `On a keyboard, ${keys.filter(Boolean).join("; ")}.`,

@@ -21,7 +21,11 @@ function leave({ seat, reason, unknown }) {
     localStorage.setItem(token, seat); // so that the join link leads back to the same seat
     return location.replace(`#${seat}`);
   }
-  if (unknown) for (const [link, held] of Object.entries(localStorage)) if (held === token) localStorage.removeItem(link);
+  const joinToken = unknown && Object.keys(localStorage).find((key) => localStorage.getItem(key) === token);
+  if (joinToken) {
+    localStorage.removeItem(joinToken); // The seat was freed, so its player may take another.
+    return location.replace(`#${joinToken}`);
+  }
   say("");
   mainElement.replaceChildren(card("farewell", "No seat", html("p", {}, reason ?? unknown)));
 }

@@ -4,6 +4,12 @@ const plainFormat = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
 const plain = (value) => plainFormat.format(Math.abs(value) < 10 ? (value ?? NaN) : +value.toFixed(1));
 const LONGEST_LIST = 8; // a longer field shows only its entries that are not 0, each under its index
 
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
+  return groups;
+}
+
 function viewCard(description) {
   const { role, roles, styles, slots, slot } = description;
   // The little of a recording that map.js reads. A marker has the number of its slot, which is what is observed.
@@ -40,7 +46,7 @@ function fieldValue(values) {
   return cells.length ? [html("div", { class: "tiles" }, cells)] : ["all 0"];
 }
 
-/** `holdings` are the fields that a player needs at a glance, and `cards` hold the others, by component. */
+/** `holdings` and `tax` are the fields that a player needs at a glance, and `cards` hold the others, by component. */
 function fieldCards({ role, roles, slots, cutoffs }) {
   const writers = [];
   const valueOf = ({ start, stop }, tag, show = fieldValue) => {
@@ -52,7 +58,10 @@ function fieldCards({ role, roles, slots, cutoffs }) {
     });
     return element;
   };
-  const groups = Map.groupBy(role.fields, ({ name, meaning }) => {
+  const isSchedule = ({ name, start, stop }) => /-(curr_)?rates\b/.test(name) && stop - start === cutoffs.length;
+  const ownRates = role.fields.find((field) => isSchedule(field) && field.name.endsWith("curr_rates"));
+  const groups = groupBy(role.fields, ({ name, meaning }) => {
+    if (name === ownRates?.name) return ".tax";
     if (/^p\d+\./.test(name)) return ".agents";
     if (name.startsWith("world-inventory-")) return meaning === "Always 0" ? ".unused" : ".holdings";
     return name.startsWith("world-") || !name.includes("-") ? "World" : name.split("-")[0];
@@ -65,15 +74,14 @@ function fieldCards({ role, roles, slots, cutoffs }) {
 
   function componentCard([name, fields]) {
     const rows = fields.map((field) => {
-      const isSchedule = /-(curr_rates|rates-region_\d+)$/.test(field.name) && field.stop - field.start === cutoffs.length;
-      const value = valueOf(field, "dd", isSchedule ? schedule : fieldValue);
+      const value = valueOf(field, "dd", isSchedule(field) ? schedule : fieldValue);
       return html("div", {}, html("dt", {}, heading(field)), value);
     });
     return card("fields", spaced(name), html("dl", {}, rows));
   }
 
   function agentsCard(fields) {
-    const agents = [...Map.groupBy(fields, ({ name }) => parseInt(name.slice(1)))];
+    const agents = [...groupBy(fields, ({ name }) => parseInt(name.slice(1)))];
     const rows = agents.map(([slot, own]) => {
       const { name, first_slot: first } = roles.findLast((each) => each.first_slot <= slot);
       return html("tr", {}, html("td", {}, `${name} ${slot - first}`), own.map((field) => valueOf(field, "td")));
@@ -91,5 +99,6 @@ function fieldCards({ role, roles, slots, cutoffs }) {
   const size = ([name, fields]) => (name === "World" ? Infinity : fields.at(-1).stop - fields[0].start);
   const components = [...groups].filter(([name]) => !name.startsWith(".")).sort((a, b) => size(a) - size(b));
   const cards = [...components.map(componentCard), groups.has(".agents") && agentsCard(groups.get(".agents"))];
-  return { holdings, cards, update: ({ observation }) => writers.forEach((write) => write(observation.flat)) };
+  const tax = ownRates && card("tax", "Tax on each part of a period's income", valueOf(ownRates, "div", schedule));
+  return { holdings, tax, cards, update: ({ observation }) => writers.forEach((write) => write(observation.flat)) };
 }

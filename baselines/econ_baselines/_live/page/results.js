@@ -5,9 +5,9 @@ const spaced = (name) => name.replace(/[_-]/g, " ").replace(/([a-z])([A-Z])/g, "
 const RESULT_COLUMNS = ["score", "coin", "income", "tax", "transfer", "labour"];
 
 function rulesCard({ about, rules }, ...more) {
-  const list = html("ul", {}, rules.map((text) => html("li", {}, text)));
+  const list = html("ul", { class: "note" }, rules.map((text) => html("li", {}, text)));
   const text = about.map((paragraph) => html("p", {}, paragraph));
-  return card("rules", "How to play", text, more, html("details", {}, html("summary", {}, "The rules in this game"), list));
+  return html("details", { class: "card rules", open: "" }, html("summary", {}, "How to play"), text, more, list);
 }
 
 function tile(name, value) {

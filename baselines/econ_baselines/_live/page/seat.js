@@ -43,6 +43,7 @@ function seatPage(description, send) {
   const view = description.role.channels.length > 0 ? viewCard(description) : null;
   const [input, label] = nameInput(description, { change: () => send({ type: "rename", name: input.value }) });
   const [score, line] = [html("b", { id: "score" }), html("p", { id: "prompt" })];
+  const rules = rulesCard(description, html("p", {}, controls.help), view?.legend);
   let state, due;
 
   const showPrompt = () => state && setText(line, prompt(state, controls.describe, (due - performance.now()) / 1000));
@@ -50,6 +51,8 @@ function seatPage(description, send) {
   for (const type of ["pointerdown", "keydown"]) controls.listen(type, () => state?.is_away && send({ type: "here" }));
 
   function update(latest) {
+    // Once play begins the rules fold away, which brings the figures up to the controls.
+    if (latest.status === "running" && (state?.status ?? "ready") === "ready") rules.open = false;
     [state, due] = [latest, performance.now() + 1000 * latest.seconds_left];
     const who = [state.name, state.agent ?? description.role.name];
     setText(document.querySelector("#who"), who.filter(Boolean).join(", "));
@@ -61,7 +64,6 @@ function seatPage(description, send) {
     for (const part of [controls, fields, view]) part?.update(state);
   }
 
-  const help = ["Your score is the sum of your rewards.", controls.help].join(" ");
   const element = html(
     "div",
     { class: "seat" },
@@ -73,8 +75,9 @@ function seatPage(description, send) {
       html("div", { class: "tiles" }, tile("Score", score), fields.holdings),
       view?.element,
       controls.element,
+      fields.tax,
     ),
-    html("div", { class: "facts" }, rulesCard(description, html("p", {}, help), view?.legend, label), fields.cards),
+    html("div", { class: "facts" }, rules, fields.cards, html("div", { class: "card" }, label)),
   );
   return { element, update, stop: () => (clearInterval(ticking), controls.stop()) };
 }
