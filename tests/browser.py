@@ -37,3 +37,14 @@ def visit(chromium):
     yield open_page
     context.close()
     assert not faults
+
+
+def cut_off(page, selector):
+    """The text of those visible elements that reach beyond the page's sides, or beyond their parent's."""
+    return page.eval_on_selector_all(
+        selector,
+        """all => all.filter(each => {
+          const room = Math.min(innerWidth, each.parentElement.getBoundingClientRect().right);
+          return each.getBoundingClientRect().right > room + 1 || each.scrollWidth > each.clientWidth + 1;
+        }).map(each => each.textContent)""",
+    )

@@ -16,11 +16,13 @@ import numpy as np
 
 from econ_envs._files import replace
 from econ_envs.recording import Recording
+from econ_envs.render._highlights import highlights
 from econ_envs.render.style import LAND, agent_styles, ink_on, looks
 
 MAX_RECORDINGS = 2
 _MAX_PACKED = 2**28  # a browser's longest string is about twice this
-_SCRIPTS = ("dom", "episode", "charts", "map", "agents", "economy", "market", "tax", "ledger", "player")
+_SCRIPTS: tuple[str, ...] = ("dom", "episode", "charts", "table", "map", "actions", "agents", "sight")
+_SCRIPTS += ("economy", "market", "tax", "ledger", "player")
 
 
 def save_page(recordings: Recording | Sequence[Recording], path: str | os.PathLike[str]) -> None:
@@ -46,14 +48,15 @@ def save_page(recordings: Recording | Sequence[Recording], path: str | os.PathLi
 
 def _pack(recording: Recording, rival: Recording) -> str:
     """A line of JSON, then the arrays. All is in base 64, so no name can be mistaken for markup."""
-    header, arrays = (
-        recording.header,
-        {name: _narrow(array) for name, array in sorted(recording.arrays.items())},
-    )
+    header, first = recording.header, highlights(recording)
+    arrays = recording.arrays | {"highlights": np.reshape([*first.values()], (-1, len(recording.steps)))}
+    arrays = {name: _narrow(array) for name, array in sorted(arrays.items())}
     description = {
         **header.model_dump(mode="json", exclude={"settings"}),
         "name": str(recording.name),
         "accounts": list(header.accounts.items()),
+        "highlights": list(first),
+        "wealth_tax": header.settings.get("wealth_tax"),
         "differences": list(_differences(header.settings, rival.header.settings)),
         "land": LAND,
         "looks": [asdict(look) for look in looks(header)],

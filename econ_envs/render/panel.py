@@ -5,7 +5,7 @@ import math
 from econ_envs.render import sprites
 from econ_envs.render.scene import Scene
 from econ_envs.render.sheet import Sheet
-from econ_envs.render.style import BAR, INK, MUTED
+from econ_envs.render.style import BAR, INK, MUTED, _percent
 
 WIDTH, LINE, ICON = 280, 17, 15
 TAX_HEIGHT, MAX_LABELLED_BRACKETS, MAX_LEGEND = 86, 9, 16
@@ -65,12 +65,13 @@ def _draw_tax(sheet: Sheet, scene: Scene, left: int, top: int, region: int) -> N
         sheet.stamp(sprites.marker(figure.color, figure.label, ICON * sheet.scale), x, top - 2)
     low, each = min(0, *rates), WIDTH / len(rates)
     unit = tallest / (1 - low)
-    axis = top + 28 + unit
+    axis, percents = top + 28 + unit, [_percent(rate) for rate in rates]
+    size = 11 if max(map(len, percents)) <= 4 else 9
     for bracket, (cutoff, rate) in enumerate(zip(scene.cutoffs, rates, strict=True)):
         x, peak = left + bracket * each, axis - max(0, rate) * unit
         sheet.fill(x, peak, each * 0.94, abs(rate) * unit, BAR)
         if len(rates) <= MAX_LABELLED_BRACKETS or bracket % math.ceil(len(rates) / 5) == 0:
-            sheet.write(x + each * 0.47, peak - 7, f"{rate:.0%}", "mm", size=11)
+            sheet.write(x + each * 0.47, peak - 7, percents[bracket], "mm", size=size)
             label = f"{cutoff:.3g}" if cutoff < 100 else _short(cutoff)
             sheet.write(x + each * 0.47, top + tallest + 37, f"{label}+", "mm", size=11, color=MUTED)
     sheet.fill(left, axis, WIDTH, 0.5, MUTED)

@@ -94,6 +94,11 @@ def ink_on(color: str) -> str:
     return "#000000" if ImageColor.getcolor(color, "L") > 115 else PAPER  # type: ignore[operator]
 
 
+def _percent(rate: float) -> str:
+    """Such as "30%" or "12.5%"."""
+    return f"{round(100 * rate, 2):zg}%"
+
+
 def _color(entity: Entity, number: int) -> str:
     if entity.access == "private":  # the legend's: on the map it is the owner's
         return MUTED

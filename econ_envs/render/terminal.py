@@ -4,6 +4,7 @@ import numpy as np
 
 from econ_envs.core.batch import Batch
 from econ_envs.render.scene import Scene
+from econ_envs.render.style import _percent
 
 MAX_LISTED = 12
 
@@ -30,5 +31,5 @@ def text(batch: Batch, world: int = 0) -> str:
         lines.append(f"and {len(scene.figures) - MAX_LISTED} more")
     for region, rates in enumerate(scene._schedules):
         place = f" in region {region}, of {len(scene._residents[region])}" if scene._residents else ""
-        lines.append(f"tax rates{place}: " + " ".join(f"{rate:.0%}" for rate in rates))
+        lines.append(f"tax rates{place}: " + " ".join(map(_percent, rates)))
     return "\n".join(lines)

@@ -22,7 +22,7 @@ from econ_envs.scenarios.parts import STONE, WOOD, _has_only_rules_of, _overridd
 class TaxCompetition(GatherTradeBuild):
     """The map and the market are common to all. Taxes, transfers and budgets are each region's own."""
 
-    featured_metrics = ("region_0_productivity", "region_1_productivity", "tax_collected", "moves")
+    featured_metrics = ("region_0_population", "region_0_productivity", "moves")
 
     max_cycles: int = Field(default=500, ge=1, le=10**9)
     """Steps in an episode."""

@@ -1,13 +1,16 @@
 import io
+import re
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from browser import cut_off
 from econ_envs import make_batch, render
-from econ_envs.recording import record
+from econ_envs.recording import Recording, record
 from econ_envs.render.style import AGENT_COLORS
 from recording.economies import FORMULA, MARKUP, Odd, known_episode, short_episode
 from stage import GTB, SCENARIOS
@@ -32,7 +35,7 @@ def show(visit, tmp_path):
 
 def cells(page, selector):
     return page.eval_on_selector_all(
-        f"{selector} tbody tr", "rows => rows.map(r => [...r.cells].map(c => c.textContent))"
+        f"{selector} tbody tr:not([hidden])", "rows => rows.map(r => [...r.cells].map(c => c.textContent))"
     )
 
 
@@ -49,6 +52,7 @@ def test_the_page_shows_the_episode_worked_out_by_hand(show):
     page.keyboard.press("ArrowRight")
     assert page.locator(".book title").all_text_contents() == ["bids at 3: 1"]
     assert cells(page, ".tax-day") == []
+    assert [row[-1] for row in cells(page, ".agents")] == ["sell Wood at 2", "nothing"]
     page.keyboard.press("]")
     assert page.inner_text("#clock") == "step 4 of 4"
     assert colors(page, ".map > canvas", (0, 0), (2, 1), (2, 2)) == [LAND, ORANGE, ORANGE]
@@ -61,9 +65,12 @@ def test_the_page_shows_the_episode_worked_out_by_hand(show):
         "1",
         "0",
         "0",
-        "move left",
+        "",
     ]
-    assert cells(page, ".tax-day") == [["0", "3.0", "1.5", "2.5", "+1.0"], ["1", "7.0", "3.5", "2.5", "-1.0"]]
+    assert cells(page, ".tax-day") == [
+        ["0worker_0", "3.0", "1.5", "2.5", "+1.0"],
+        ["1worker_1", "7.0", "3.5", "2.5", "-1.0"],
+    ]
     assert page.locator(".schedule title").all_text_contents()[:2] == ["50% from 0", "50% from 9.7"]
     assert "Step 2: worker_0 sold to worker_1 at 3." in page.locator(".prices").last.inner_text()
     points = page.get_attribute(".lorenz polygon", "points").split()
@@ -111,7 +118,7 @@ def test_the_controls_move_two_regimes_together(show):
     page.keyboard.press(" ")
     assert page.inner_text("#play") == "Play"
     page.select_option("#speed", "200")
-    page.keyboard.press(" ")
+    page.press("#play", " ")
     expect(page.locator(".totals").last).to_contain_text("ended at step 30", timeout=30_000)
     page.wait_for_url("**#step=40&agent=worker_0")
     page.reload()
@@ -121,20 +128,146 @@ def test_the_controls_move_two_regimes_together(show):
     )
 
 
-@pytest.mark.parametrize("scenario", [name for name in SCENARIOS if name != GTB])
-def test_every_scenario_plays_to_its_last_figures(show, scenario):
-    episode = short_episode(scenario, 110)
+POINTS = {
+    GTB: ["income tax collected"],
+    "commons_v0": ["stock", "quota", "fee"],
+    "public_works_v0": ["treasury", "government spending", "works standing", "Bridge cells", "Road cells"],
+    "migration_v0": ["population", "arrivals", "departures"],
+    "one_step_economy_v0": ["mean hours"],
+    "labor_market_v0": ["employment", "wage", "minimum wage"],
+    "savings_v0": ["capital", "wealth gini", "labor tax rate", "capital tax rate", "consumption tax rate"],
+    "tax_competition_v0": ["region 0 population", "region 1 population", "moves"],
+}
+
+
+def amount(text):
+    return float(text.replace(",", "").rstrip("%")) / (100 if text.endswith("%") else 1)
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_every_scenario_shows_its_point_and_its_last_figures_on_a_phone(show, scenario):
+    episode = short_episode(scenario, 2 if scenario.startswith("one_step") else 102, ledger=True)
     page = show(episode)
-    page.click(".agents >> text=planner_0")
+    page.set_viewport_size({"width": 360, "height": 740})
     page.keyboard.press("End")
-    assert f"productivity {episode.table('metrics')[-1]['productivity']:,.0f} " in page.inner_text(".totals")
-    present = [row for row in episode.table("states") if row["step"] == episode.steps[-1]]
-    listed = [row for row in cells(page, ".agents") if row[0] != "empty place" and "planner" not in row[0]]
-    for state, (name, _, *figures) in zip(present, listed, strict=True):
-        shown = [float(figure.replace(",", "")) for figure in figures[:3]]
-        assert name.endswith(state["agent"])
-        assert shown == pytest.approx([state[key] for key in ("wealth", "labor", "utility")], abs=0.051)
+    metrics = episode.table("metrics")[-1]
+    present = {row["agent"]: row for row in episode.table("states") if row["step"] == episode.steps[-1]}
+    assert f"productivity {metrics['productivity']:,.0f} " in page.inner_text(".totals")
+    metrics |= {
+        "treasury": -metrics.get("deficit", 0),
+        "income_tax_collected": metrics.get("tax_collected"),
+        "mean_hours": np.mean([state["labor"] for state in present.values()]),
+    }
+    for number, entity in enumerate(episode.header.entities, start=1):
+        metrics[f"{entity.name}_cells"] = (episode.arrays["kind"][-1] == number).sum()
+    for name in POINTS[scenario]:
+        tile = page.locator(f".highlights li:has(> span:text-is('{name}')) b")
+        assert amount(tile.inner_text()) == pytest.approx(metrics[name.replace(" ", "_")], abs=0.051)
+        assert tile.bounding_box()["y"] < 600
+
+    for button in page.get_by_text("Show all").all()[::-1]:
+        button.click()
+    listed = {row[0]: row[2:5] for row in cells(page, ".agents") if row[0] != "empty place"}
+    assert len(listed) == len(present)
+    for name, state in present.items():
+        (shown,) = [figures for row, figures in listed.items() if row.endswith(name)]
+        expected = [state[key] for key in ("wealth", "labor", "utility")]
+        assert list(map(amount, shown)) == pytest.approx(expected, abs=0.051)
+
+    for planner in page.locator(".planner").all():
+        name, when = re.search(r"(planner_\d).*at step (\d+)", planner.inner_text()).groups()
+        made = [
+            row for row in episode.table("actions") if (row["agent"], row["step"]) == (name, int(when) + 1)
+        ]
+        assert made and planner.locator("li").all_inner_texts() == [row["action"] for row in made]
+    page.click(".agents >> text=planner_0")
+    for width in 360, 700, 1000, 1400:
+        page.set_viewport_size({"width": width, "height": 740})
+        assert not cut_off(page, "table, td, li, .card, header")
     assert "NaN" not in page.inner_html("main")
+
+
+def test_the_legal_set_is_exact_and_goes_with_the_action_shown(show):
+    episode = known_episode()
+    names = episode.header.roles[0].actions
+    legal = ["nothing", "build", *(f"buy Wood at {price}" for price in (0, 1, 2, 4, 5, 7, 8, 9, 10))]
+    episode.arrays["action_mask.worker"][1, 0] = np.isin(names, legal)
+    page = show(episode)
+    page.keyboard.press("n")
+    assert page.inner_text(".choice") == "On this step it chooses: move left"
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text(".allowed") == (
+        "It may do: nothing; build; buy Wood at 0 to 2; buy Wood at 4; buy Wood at 5; buy Wood at 7 to 10."
+    )
+    assert page.locator(".masked").all_inner_texts() == ["sell Wood at 2 (masked)"] * 2
+
+
+def test_a_range_of_actions_has_even_steps(show):
+    page = show(short_episode("commons_v0", 3))
+    page.click(".agents >> text=planner_0")
+    assert page.inner_text(".allowed").splitlines()[1:] == [
+        "fee at 0 to 1 in steps of 0.1",
+        "quota of 1 to 6; quota of 8; quota of 12; quota of 20; quota lifted",
+    ]
+
+
+def test_no_rate_is_rounded_away(show):
+    rates = [0.125 + k / 100 for k in range(10)]
+    settings = {"tax": {"rates": rates, "cutoffs": [1234.5 * k for k in range(10)]}, "n_workers": 2}
+    batch = make_batch("one_step_economy_v0", seed=0, **settings)
+    assert show(record(batch)).inner_text(".rates").split(" · ")[::9] == [
+        "12.5% from 0",
+        "21.5% from 11110.5",
+    ]
+    assert "tax rates: 12.5% 13.5%" in render.text(batch)
+
+
+def test_a_focused_control_keeps_its_keys(show):
+    page = show(known_episode())
+    for control, key, step in ("#forward", " ", 1), ("#speed", "End", 1), ("#scrubber", "ArrowRight", 2):
+        page.press(control, key)
+        assert (page.inner_text("#clock"), page.inner_text("#play")) == (f"step {step} of 4", "Play")
+    assert page.input_value("#speed") == "200"
+
+
+def test_the_address_follows_play(show):
+    page = show(short_episode("commons_v0", 400))
+    page.click("#play")
+    page.wait_for_url(re.compile(r"#step=\d\d$"))
+    assert page.inner_text("#play") == "Pause"
+
+
+def test_a_finger_scrolls_over_a_chart_and_drags_along_it(show):
+    page = show(short_episode("commons_v0", 100))
+    page.set_viewport_size({"width": 390, "height": 700})
+    screen = page.context.new_cdp_session(page)
+    screen.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
+
+    def swipe(across, down):
+        page.locator(".metrics svg").evaluate("chart => chart.scrollIntoView({block: 'center'})")
+        for k, kind in enumerate(["touchStart", *["touchMove"] * 5]):
+            points = [{"x": 150 + across * k, "y": 350 + down * k}]
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        return int(page.input_value("#scrubber"))
+
+    assert swipe(20, 0) > 50
+    page.keyboard.press("Home")
+    assert swipe(3, 30) == 0
+
+
+def test_the_theme_follows_the_system_until_it_is_switched(show):
+    page = show(known_episode())
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator(".agents")).to_have_css("background-color", "rgb(31, 34, 39)")
+    page.click("#theme")
+    expect(page.locator(".agents")).to_have_css("background-color", "rgb(255, 255, 255)")
+
+
+def test_a_recording_of_the_first_release_shows_its_point(show):
+    page = show(Recording.load(Path(__file__).parents[1] / "released/018e5fd/recordings/migration_v0.npz"))
+    page.keyboard.press("n")
+    assert "departures" in page.inner_text(".highlights") and "It may do" in page.inner_text(".allowed")
 
 
 def test_a_users_names_stay_text(show):
@@ -188,9 +321,31 @@ def test_who_pays_comes_from_the_ledger(show):
     assert shown[:, 3].min() < 0 < shown[:, 3].max()
 
 
-def test_a_tax_day_counts_the_wealth_tax_as_tax(show):
-    settings = {"tax": {"model": "none", "period": 5}, "wealth_tax": {"rate": 0.1, "period": 5}}
-    batch = make_batch(GTB, seed=0, starting_coin=50, auction=None, max_cycles=5, ledger=True, **settings)
+def test_a_tax_day_keeps_each_tax_apart(show):
+    settings = {"tax": {"model": "none", "period": 5}, "wealth_tax": {"rate": 0.125, "period": 2}}
+    batch = make_batch(GTB, seed=0, starting_coin=80, auction=None, max_cycles=5, ledger=True, **settings)
     page = show(record(batch, lambda observations: {}, observations=False))
+    assert page.locator(".tax-day th").all_inner_texts() == [
+        "agent",
+        "income",
+        "wealth tax",
+        "transfers",
+        "net",
+    ]
+    for day, paid in (2, "10.0"), (4, "20.0"), (5, "20.0"):
+        page.keyboard.press("]")
+        assert page.inner_text(".tax-day h2") == f"Tax day: step {day}"
+        assert cells(page, ".tax-day")[0] == ["0worker_0", "0.0", paid, paid, "0.0"]
+    assert "takes 12.5% of wealth above 0 every 2 steps" in page.inner_text(".tax-day")
+
+
+def test_a_tax_day_agrees_with_the_tax_where_agents_come_and_go(show):
+    episode = short_episode("migration_v0", 200, ledger=True)
+    page = show(episode)
     page.keyboard.press("End")
-    assert cells(page, ".tax-day")[0][2:] == ["5.0", "5.0", "0.0"]
+    assessed = {row["agent"]: row for row in episode.table("tax_days") if row["step"] == 200}
+    shown = {row[0]: list(map(amount, row[1:4])) for row in cells(page, ".tax-day")}
+    assert any(row["tax_paid"] for row in assessed.values())
+    for name, row in assessed.items():
+        (figures,) = [figures for label, figures in shown.items() if label.endswith(name)]
+        assert figures == pytest.approx([row["income"], row["tax_paid"], row["transfer"]], abs=0.051)

@@ -1,144 +1,108 @@
-// The agents: a table of all, the view of the chosen one, and their figures over time.
+// The agents: a table of all, the planners' decisions, and each one's figures by skill and over time.
 
-const [MOST_ROWS, MOST_LINES, MOST_LABELS] = [200, 40, 12];
+const [MOST_LINES, MOST_LABELS] = [40, 12];
 const FIGURES = ["wealth", "labor", "utility"];
+const COUNTS = ["houses", "harvest", "staff", "region"];
+const EXTRAS = [...COUNTS, "offer", "consumption"]; // listed for the roles that have them
 
 function agentsPanel(episode, player) {
-  const { serial, goods, goods_escrow: escrow } = episode.arrays;
-  const used = range(episode.slots).filter((slot) =>
-    range(episode.moments).some((moment) => serial.at(moment, slot) >= 0),
-  );
-  const figures = ["skill", ...FIGURES, ...episode.agent_metrics.filter((name) => name === "houses")];
-  const columns = ["agent", ...figures.map(displayName), ...episode.goods, "action"];
-
-  // A row lasts as long as its slot, so that it can be clicked while the episode plays.
-  const rows = [...used.slice(0, MOST_ROWS), ...episode.plannerSlots].map((slot) => {
-    const row = { slot, name: null, button: html("button"), cells: columns.slice(1).map(() => html("td")) };
-    row.element = html(
-      "tr",
-      { click: () => row.name && player.choose(row.name) },
-      html("td", {}, row.button),
-      row.cells,
+  const { goods, goods_escrow: escrow } = episode.arrays;
+  const extras = EXTRAS.filter((name) => episode.agent_metrics.includes(name));
+  const figures = ["skill", ...FIGURES, ...extras];
+  const has = (role, name) =>
+    range(episode.moments).some((moment) =>
+      range(role.slots).some((k) => episode.figure(moment, role.first_slot + k, name)),
     );
-    return row;
-  });
+  const roles = episode.roles.filter((role) => role !== episode.planner);
+  const lacks = new Map(roles.map((role) => [role, extras.filter((name) => roles.length > 1 && !has(role, name))]));
+  const list = new AgentTable(episode, player, [...figures.map(displayName), ...episode.goods, "next action"]);
+  const planners = episode.plannerSlots.map((slot) => plannerPanel(episode, player, slot));
 
-  function values(moment, { slot }) {
-    const welfare = episode.regions ? `region_${slot - episode.slots}_welfare` : "welfare";
-    if (slot >= episode.slots)
-      return columns
-        .slice(2)
-        .map((name, k) => (figures[k] === "utility" ? fixed(episode.metric(moment, welfare)) : ""));
-    const held = range(episode.goods.length).map(
-      (good) => goods.at(moment, slot, good) + escrow.at(moment, slot, good),
-    );
-    const digits = { skill: 2, houses: 0 };
-    return [
-      ...figures.map((name) => fixed(episode.figure(moment, slot, name), digits[name])),
-      ...held.map(String),
-    ];
+  function update(moment, state) {
+    list.show(state, (slot) => {
+      const agent = episode.agent(moment, slot);
+      if (!agent) return { vacancy: "empty place" };
+      const figure = (name) =>
+        fixed(episode.figure(moment, slot, name), name === "skill" ? 2 : COUNTS.includes(name) ? 0 : 1);
+      const texts = [
+        ...figures.map((name) => (lacks.get(agent.role).includes(name) ? "" : figure(name))),
+        ...episode.goods.map((_, good) => String(goods.at(moment, slot, good) + escrow.at(moment, slot, good))),
+      ];
+      return { agent, texts, finish: (cell) => showChoices(cell, episode, moment, agent) };
+    });
+    for (const planner of planners) planner.update(moment, state);
   }
-
-  function update(moment, { chosen }) {
-    for (const row of rows) {
-      const agent = episode.agent(moment, row.slot);
-      if (agent?.name !== row.name)
-        row.button.replaceChildren(...(agent ? [badge(agent), agent.name] : ["empty place"]));
-      row.name = agent?.name;
-      row.button.disabled = !agent;
-      row.button.ariaPressed = Boolean(agent) && agent.name === chosen;
-      row.element.className = !agent ? "empty" : agent.name === chosen ? "chosen" : "";
-      const texts = agent ? [...values(moment, agent), episode.action(moment, agent)] : [];
-      row.cells.forEach((cell, k) => setText(cell, texts[k] ?? ""));
-      row.cells.at(-1).title = texts.at(-1) ?? "";
-    }
-  }
-  const more =
-    used.length > MOST_ROWS && html("p", { class: "note" }, `The first ${MOST_ROWS} of ${used.length}.`);
-  const body = html(
-    "tbody",
-    {},
-    rows.map((row) => row.element),
-  );
-  return { element: html("section", { class: "card agents" }, table(columns, body), more), update };
+  const unmarked =
+    !episode.has_observations &&
+    episode.metric(episode.moments - 1, "masked_actions") > 0 &&
+    html("p", { class: "note" }, "Some choices were masked. Without observations, they cannot be marked.");
+  const parts = [planners.map(({ element }) => element), list.element, unmarked];
+  return { element: html("section", { class: "card agents" }, ...parts), update };
 }
 
-function sightPanel(episode, player) {
-  const [title, note, allowed] = [
-    html("h2"),
-    html("p", { class: "note" }),
-    html("p", { class: "note allowed" }),
-  ];
-  const body = html("div", { class: "body" });
-  const close = html("button", { click: () => player.choose(null), title: "Close (esc)" }, "Close");
-  const element = card("sight", [title, close], note, body, allowed);
-  let view = {};
+/** A planner's latest decision in full. It stays in view until the next. */
+function plannerPanel(episode, player, slot) {
+  const planner = episode.agent(0, slot);
+  const welfare = episode.regions ? `region_${slot - episode.slots}_welfare` : "welfare";
+  const decisions = range(episode.moments - 1).filter((moment) => decides(episode, moment, planner));
+  const button = html("button", { click: () => player.choose(planner.name) }, badge(planner), planner.name);
+  const [note, list] = [html("span", { class: "note" }), html("ul", { class: "decision" })];
+  let drawn;
 
-  function viewOf(role) {
-    if (!role) return { elements: [] };
-    const pixels = episode.arrays[`map.${role.name}`];
-    const board = pixels && new Board(episode, pixels.shape.slice(3), 440);
-    const cells = role.fields.map(() => html("td"));
-    const rows = role.fields.map((field, k) =>
-      html("tr", { title: field.meaning }, html("td", {}, field.name), cells[k]),
-    );
-    return {
-      role,
-      board,
-      cells,
-      elements: [board?.canvas, table([], html("tbody", {}, rows))].filter(Boolean),
+  function update(moment, { chosen }) {
+    const latest = decisions.findLast((each) => each <= moment);
+    const when = latest === undefined ? "no decision so far" : `its decision at step ${episode.first + latest}:`;
+    setText(note, `welfare ${fixed(episode.metric(moment, welfare))} · ${when}`);
+    button.ariaPressed = chosen === planner.name;
+    if (latest === drawn) return;
+    drawn = latest;
+    const choices = latest === undefined ? [] : choicesAt(episode, latest, planner);
+    list.replaceChildren(...choices.map((choice) => html("li", {}, choiceText(choice))));
+  }
+  return { element: html("div", { class: "planner" }, html("p", {}, button, note), list), update };
+}
+
+/** In place of a map: a dot for each agent. Where it will end is faint. */
+function skillPanel(episode, player) {
+  const choice = menu(player, "bySkill", "Figure by skill", episode.agent_metrics);
+  const [axes, future, marks] = range(3).map(() => svg("g"));
+  const picture = chart("Each agent by skill", axes, future, marks);
+  const stride = Math.ceil(episode.slots / MOST_DOTS);
+  let [drawn, x, y] = [];
+
+  function dots(moment, name, chosen) {
+    const dot = (agent) => {
+      const [skill, value] = ["skill", name].map((each) => episode.figure(moment, agent.slot, each));
+      const look = agent.name === chosen ? { r: 4, fill: "var(--warm)" } : { r: 2.2, fill: "var(--accent)" };
+      const place = { cx: x(skill), cy: y(value), click: () => player.choose(agent.name) };
+      const hint = svg("title", {}, `${agent.name}: ${fixed(value)}`);
+      return Number.isFinite(value) ? svg("circle", { ...place, ...look }, hint) : [];
     };
+    const shown = episode.mobileAgents(moment).filter(({ slot, name }) => slot % stride === 0 || name === chosen);
+    return shown.flatMap(dot);
   }
 
-  function explain(agent) {
-    if (!agent) return "It is not here at this step.";
-    if (!episode.has_observations) return "This recording was made without observations.";
-    if (view.board)
-      return "Its observation: a picture of the map, and a vector. Point at a name for its meaning.";
-    const summary =
-      episode.map_shape && agent.role !== episode.planner ? ", which sums up the outlined cells" : "";
-    return `It gets no picture, only this vector${summary}. Point at a name for its meaning.`;
-  }
-
-  function update(moment, { chosen }) {
-    element.hidden = !chosen;
-    if (!chosen) return;
-    const agent = episode.find(moment, chosen);
-    const role = episode.has_observations ? agent?.role : undefined;
-    if (role !== view.role) {
-      view = viewOf(role);
-      body.replaceChildren(...view.elements);
+  function update(moment, { bySkill = "labor", chosen }) {
+    if (bySkill !== drawn && episode.agent_metrics.includes(bySkill)) {
+      const [across, up] = ["skill", bySkill].map((name) => figureExtent(player, name));
+      [x, y] = [linear(across, LEFT, RIGHT), linear(up, BOTTOM, TOP)];
+      const skills = roundTicks(across).map((skill) => label(x(skill), HEIGHT - 5, brief(skill)));
+      axes.replaceChildren(...gridLines(y, roundTicks(up)).flat(), ...skills);
+      filled(future, { opacity: 0.2 }, []).replaceChildren(...dots(episode.moments - 1, bySkill));
+      choice.value = drawn = bySkill;
     }
-    setText(title, `What ${chosen} sees`);
-    setText(note, explain(agent));
-    allowed.hidden = !role;
-    if (!role) return;
-    const [vector, mask] = ["flat", "action_mask"].map((part) =>
-      episode.arrays[`${part}.${role.name}`].at(moment, agent.slot - role.first_slot),
-    );
-    role.fields.forEach(({ start, stop }, k) =>
-      setText(
-        view.cells[k],
-        Array.from(vector.subarray(start, stop), (value) => +value.toFixed(3)).join(" "),
-      ),
-    );
-    // Each head's first choice is to do nothing.
-    const legal = role.actions.filter((_, k) => mask[k] && !role.heads.includes(k));
-    setText(allowed, `It may do: ${grouped(["nothing", ...legal])}.`);
-    if (view.board) drawObservation(view.board, moment, agent);
+    marks.replaceChildren(...dots(moment, drawn ?? "labor", chosen));
   }
-  return { element, update };
+  const sample = stride > 1 ? `one agent in ${stride}` : "each agent";
+  const note = html("p", { class: "note" }, `A dot for ${sample}, with skill across. Faint dots are the last step.`);
+  return { element: card("skills", ["By skill", choice], picture, note), update };
 }
 
-/** "buy Wood at 0", "buy Wood at 1" and "buy Wood at 2" become "buy Wood at 0 to 2". */
-function grouped(actions) {
-  const runs = [];
-  for (const action of actions) {
-    const [, stem, number] = action.match(/^(.* )(-?[\d.]+)$/) ?? [];
-    if (stem && runs.at(-1)?.stem === stem) runs.at(-1).end = number;
-    else runs.push({ action, stem });
-  }
-  return runs.map(({ action, end }) => (end ? `${action} to ${end}` : action)).join("; ");
+/** Of one of the agents' figures, over all steps of all episodes. */
+function figureExtent(player, name) {
+  const valuesIn = ({ arrays, agent_metrics: names }) =>
+    arrays.agent_metrics.values.filter((_, k) => names[k % names.length] === name);
+  return extent(player.episodes.map(valuesIn));
 }
 
 function fortunesPanel(episode, player) {
@@ -160,9 +124,7 @@ function fortunesPanel(episode, player) {
   let [drawn, lines] = [{}, []];
 
   function redraw({ figure, chosen }) {
-    const valuesIn = (each) =>
-      each.arrays.agent_metrics.values.filter((_, k) => names(each)[k % names(each).length] === figure);
-    if (figure !== drawn.figure) timeline.setRange(extent(player.episodes.map(valuesIn)));
+    if (figure !== drawn.figure) timeline.setRange(figureExtent(player, figure));
     const shown = names(episode).includes(figure) ? [...everyone.values()] : [];
     lines = shown
       .filter((agent, k) => k % stride === 0 || agent.name === chosen)
@@ -176,7 +138,9 @@ function fortunesPanel(episode, player) {
     const emphasis = ({ name }) =>
       name === chosen ? { style: "stroke-width: 3" } : everyone.has(chosen) ? { opacity: 0.45 } : {};
     timeline.marks.replaceChildren(
-      ...lines.map(({ agent, values }) => timeline.line(episode.first, values, agent.color, emphasis(agent))),
+      ...lines.map(({ agent, values }) =>
+        timeline.line(episode.first, values, legible(agent.color), emphasis(agent)),
+      ),
     );
     drawn = { figure, chosen };
     choice.value = figure;
@@ -193,7 +157,7 @@ function fortunesPanel(episode, player) {
       svg(
         "g",
         { transform: `translate(${timeline.x(episode.first + moment)} ${timeline.y(values[moment])})` },
-        svg("circle", { r: 7, fill: agent.color, stroke: "#fff" }),
+        svg("circle", { r: 7, fill: agent.color, stroke: "var(--edge)" }),
         svg(
           "text",
           { y: 3, "text-anchor": "middle", style: `fill: ${agent.ink}; font-size: 8.5px` },

@@ -1,7 +1,8 @@
 // Axes, and charts over time.
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [280, 160, 38, 262, 12, 140];
-const MOST_POINTS = 500;
+const [MOST_POINTS, MOST_DOTS] = [500, 2000];
+const SWIPE = 12; // pixels that a finger moves sideways before that counts as a drag
 
 const linear =
   ([low, high], from, to) =>
@@ -9,6 +10,9 @@ const linear =
     from + ((value - low) / (high - low || 1)) * (to - from);
 const label = (x, y, text, anchor = "middle") => svg("text", { x, y, "text-anchor": anchor }, text);
 const segment = (x1, y1, x2, y2, kind) => svg("line", { x1, y1, x2, y2, class: kind });
+
+/** A line's colour, made light enough for the dark theme. */
+const legible = (color) => `light-dark(${color}, oklch(from ${color} max(l, 0.68) c h))`;
 
 function roundTicks([low, high], whole = false) {
   const rough = (high - low || 1) / 4;
@@ -37,6 +41,39 @@ function bar(x, width, y1, y2, fill, hint) {
   );
 }
 
+/** A line with gaps where the values are not finite. `x` takes a value's index. */
+function pathOf(values, x, y) {
+  const stride = Math.ceil(values.length / MOST_POINTS);
+  let [d, pen] = ["", "M"];
+  values.forEach((value, k) => {
+    if (!Number.isFinite(value)) pen = "M";
+    else if (pen === "M" || k % stride === 0 || !Number.isFinite(values[k + 1])) {
+      d += `${pen}${x(k).toFixed(1)} ${y(value).toFixed(1)}`;
+      pen = "L";
+    }
+  });
+  return d;
+}
+
+/** Listeners for a press or a drag. A finger may be scrolling the page, so it has to go sideways first. */
+function dragging(action) {
+  let [start, isDrag] = [null, false];
+  return {
+    pointerdown(event) {
+      [start, isDrag] = [event, event.pointerType === "mouse"];
+      event.currentTarget.setPointerCapture(event.pointerId);
+      if (isDrag && event.buttons === 1) action(event);
+    },
+    pointermove(event) {
+      if (!start || event.buttons !== 1) return;
+      const [across, down] = ["clientX", "clientY"].map((axis) => Math.abs(event[axis] - start[axis]));
+      isDrag ||= across > Math.max(SWIPE, 2 * down);
+      if (isDrag) action(event);
+    },
+    lostpointercapture: () => (start = null),
+  };
+}
+
 /** A chart of all steps, which fades the future and moves the player when dragged. */
 class Timeline {
   constructor(player, title) {
@@ -47,14 +84,12 @@ class Timeline {
     this.cursor = segment(0, TOP - 6, 0, BOTTOM, "axis");
     this.element = chart(title, this.marks, this.future, this.axes, this.cursor, this.front);
     const seek = (event) => {
-      if (event.buttons !== 1) return;
       const point = new DOMPoint(event.clientX, event.clientY).matrixTransform(
         this.element.getScreenCTM().inverse(),
       );
-      this.element.setPointerCapture(event.pointerId);
       player.seek(Math.round(linear([LEFT, RIGHT], ...this.span)(point.x)));
     };
-    filled(this.element, { class: "timeline", pointerdown: seek, pointermove: seek }, []);
+    filled(this.element, { class: "timeline", ...dragging(seek) }, []);
   }
 
   setRange(values) {
@@ -63,17 +98,9 @@ class Timeline {
     this.axes.replaceChildren(...gridLines(this.y, roundTicks(values)).flat(), ...steps);
   }
 
-  /** `values` begins at the step `first`, and has gaps where it is not finite. */
+  /** `values` begins at the step `first`. */
   line(first, values, stroke, emphasis = {}) {
-    const stride = Math.ceil(values.length / MOST_POINTS);
-    let [d, pen] = ["", "M"];
-    values.forEach((value, k) => {
-      if (!Number.isFinite(value)) pen = "M";
-      else if (pen === "M" || k % stride === 0 || !Number.isFinite(values[k + 1])) {
-        d += `${pen}${this.x(first + k).toFixed(1)} ${this.y(value).toFixed(1)}`;
-        pen = "L";
-      }
-    });
+    const d = pathOf(values, (k) => this.x(first + k), this.y);
     return svg("path", { class: "line", d, stroke, ...emphasis });
   }
 

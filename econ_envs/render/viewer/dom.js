@@ -31,7 +31,7 @@ function fixed(value, digits = 1) {
 }
 
 const brief = (value) => (Number.isNaN(value) ? "n/a" : briefFormat.format(value + 0));
-const percent = (share) => `${+(100 * share).toFixed(1)}%`;
+const percent = (share) => `${+(100 * share).toFixed(2)}%`;
 
 /** The lowest and highest of the finite values and of 0. */
 function extent(lists) {

@@ -24,11 +24,10 @@ function titlePanel(episode, player) {
 
   function update(moment, { step }) {
     const figures = [
-      ...episode.featured_metrics.map((name) => [name, 2]),
       ["productivity", 0],
       ["equality", 2],
       ["mean_utility", 1],
-    ].filter(([name]) => episode.metrics.includes(name));
+    ].filter(([name]) => episode.metrics.includes(name) && !episode.highlights.includes(name));
     const texts = figures.map(
       ([name, digits]) => `${displayName(name)} ${fixed(episode.metric(moment, name), digits)}`,
     );
@@ -39,11 +38,45 @@ function titlePanel(episode, player) {
   return { element, update };
 }
 
+/** A tile for each figure that shows the scenario's point: its value, its course, and where it ends. */
+function highlightsPanel(episode, player) {
+  const x = linear([player.first - episode.first, player.last - episode.first], 0, 100);
+  const seriesIn = (each, name) =>
+    each.highlights.includes(name) ? each.arrays.highlights.at(each.highlights.indexOf(name)) : [];
+  const tiles = episode.highlights.map((name) => {
+    const series = seriesIn(episode, name);
+    const span = extent(player.episodes.map((each) => seriesIn(each, name)));
+    const digits = series.every((value) => !(value % 1)) ? 0 : Math.max(-span[0], span[1]) < 100 ? 2 : 1;
+    const format = /^fee$|_tax_rate$/.test(name) ? percent : (value) => fixed(value, digits);
+    const y = linear(span, 19, 1);
+    const [value, cursor] = [html("b"), segment(0, 0, 0, 20, "axis")];
+    const course = svg(
+      "svg",
+      { viewBox: "0 0 100 20", preserveAspectRatio: "none", "aria-hidden": true },
+      segment(0, y(0), 100, y(0), "rule"),
+      svg("path", { class: "line", d: pathOf(series, x, y), stroke: "var(--accent)" }),
+      cursor,
+    );
+    const end = html("span", { class: "note" }, `ends at ${format(series.at(-1))}`);
+    const element = html("li", { class: "card" }, html("span", {}, displayName(name)), value, course, end);
+    return { element, series, format, value, cursor };
+  });
+
+  function update(moment) {
+    for (const { series, format, value, cursor } of tiles) {
+      setText(value, format(series[moment]));
+      cursor.setAttribute("transform", `translate(${x(moment)})`);
+    }
+  }
+  const elements = tiles.map((tile) => tile.element);
+  return { element: html("ul", { class: "highlights" }, elements), update };
+}
+
 function metricsPanel(episode, player) {
   const timeline = new Timeline(player, "The economy over time");
   const known = player.episodes.flatMap((each) => each.metrics);
   const names = [
-    ...new Set([...episode.featured_metrics, "productivity", "equality", ...known]),
+    ...new Set([...episode.highlights, "productivity", "equality", ...known]),
   ].filter((name) => known.includes(name));
   const [choice, note] = [
     menu(player, "metric", "Figure of the economy", names),
@@ -58,7 +91,7 @@ function metricsPanel(episode, player) {
       const rivals = player.episodes.filter((other) => other !== episode);
       timeline.marks.replaceChildren(
         ...rivals.map((other) =>
-          timeline.line(other.first, series(other), "#8a8a8a", { "stroke-dasharray": "3 3" }),
+          timeline.line(other.first, series(other), "var(--edge)", { "stroke-dasharray": "3 3" }),
         ),
         timeline.line(episode.first, series(episode), "var(--accent)"),
       );
@@ -76,7 +109,7 @@ function metricsPanel(episode, player) {
 function lorenzPanel(episode) {
   const [x, y, shares] = [linear([0, 1], LEFT, RIGHT), linear([0, 1], BOTTOM, TOP), [0, 0.5, 1]];
   const curve = svg("polygon", {
-    fill: "#0072b222",
+    fill: "var(--pick)",
     stroke: "var(--accent)",
     "stroke-width": 1.5,
     "stroke-linejoin": "round",
@@ -89,14 +122,13 @@ function lorenzPanel(episode) {
   );
 
   function update(moment) {
-    const coins = episode
+    const holders = episode
       .mobileAgents(moment)
-      .map(({ slot }) => episode.figure(moment, slot, "wealth"))
-      .sort((a, b) => a - b);
-    const total = coins.reduce((sum, coin) => sum + coin, 0);
-    let held = 0;
-    const points =
-      total > 0 ? coins.map((coin, k) => [(k + 1) / coins.length, (held += coin) / total]) : [[1, 1]];
+      .map(({ slot }) => [episode.weight(moment, slot), episode.figure(moment, slot, "wealth")])
+      .sort((a, b) => a[1] - b[1]);
+    let [people, held] = [0, 0];
+    const sums = holders.map(([weight, coin]) => [(people += weight), (held += weight * coin)]);
+    const points = held > 0 ? sums.map(([below, coin]) => [below / people, coin / held]) : [[1, 1]];
     curve.setAttribute(
       "points",
       [[0, 0], ...points].map(([agents, coin]) => `${x(agents)},${y(coin)}`).join(" "),

@@ -9,7 +9,11 @@ const TYPES = {
   uint32: Uint32Array,
   float32: Float32Array,
 };
+const PUBLIC = ["tax", "transfer"]; // the kinds of account between agents and the government
 const PLANNER = { color: "#ffffff", ink: "#000000" };
+
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const ascending = (values) => [...new Set(values)].sort((a, b) => a - b);
 
 class Tensor {
   constructor(values, shape) {
@@ -59,20 +63,36 @@ class Episode {
     this.trades = arrays.trades
       .rows()
       .map(([step, good, buyer, seller, , , price]) => ({ step, good, buyer, seller, price }));
-    this.taxDays = new Map();
+    this.assessed = new Map(); // step -> slot -> the income tax's own record
     for (const [step, slot, income, , paid, transfer] of arrays.tax_days.rows()) {
-      if (!this.taxDays.has(step)) this.taxDays.set(step, []);
-      const change = (kind) =>
-        this.booked(step - this.first, slot, kind) - this.booked(step - this.first - 1, slot, kind);
-      const booked = arrays.ledger && { paid: -change("tax"), transfer: change("transfer") };
-      this.taxDays.get(step).push({ slot, income, paid, transfer, ...booked });
+      if (!this.assessed.has(step)) this.assessed.set(step, new Map());
+      this.assessed.get(step).set(slot, { income, paid, transfer });
     }
+    const booked = arrays.ledger ? range(this.moments).filter((moment) => this.isTaxed(moment)) : [];
+    this.taxDays = ascending([...this.assessed.keys(), ...booked.map((moment) => this.first + moment)]);
   }
 
-  /** The sum of an agent's accounts of one kind. */
-  booked(moment, slot, kind) {
-    const flows = this.arrays.ledger.at(moment, slot);
-    return this.accounts.reduce((sum, [, own], index) => sum + (own === kind ? flows[index] : 0), 0);
+  /** Whether the step that led to this moment booked a tax or a transfer. */
+  isTaxed(moment) {
+    if (moment === 0) return false;
+    const { ledger, serial } = this.arrays;
+    const [before, after, count] = [ledger.at(moment - 1), ledger.at(moment), this.accounts.length];
+    const stayed = (slot) => serial.at(moment, slot) === serial.at(moment - 1, slot);
+    return after.some(
+      (total, k) =>
+        total !== before[k] && PUBLIC.includes(this.accounts[k % count][1]) && stayed(Math.floor(k / count)),
+    );
+  }
+
+  /** An agent's flow in each account after one moment, up to another. */
+  flows({ slot, name }, from, to) {
+    const { ledger } = this.arrays;
+    const wasHere = this.agent(from, slot)?.name === name;
+    return Array.from(ledger.at(to, slot), (total, k) => total - (wasHere ? ledger.at(from, slot, k) : 0));
+  }
+
+  sumOf(flows, ...kinds) {
+    return sum(flows.filter((_, k) => kinds.includes(this.accounts[k][1])));
   }
 
   /** Those through which any coin went, apart from what leavers took away. */
@@ -80,7 +100,7 @@ class Episode {
     const used = new Set();
     this.arrays.ledger?.values.forEach((amount, k) => amount && used.add(k % this.accounts.length));
     return this.accounts
-      .map(([name], index) => ({ name, index }))
+      .map(([name, kind], index) => ({ name, kind, index }))
       .filter(({ name, index }) => used.has(index) && name !== "departures");
   }
 
@@ -128,14 +148,13 @@ class Episode {
     return this.metrics.includes(name) ? this.arrays.metrics.at(moment, this.metrics.indexOf(name)) : NaN;
   }
 
-  /** What an agent chose on the step that led to this moment. */
-  action(moment, { slot, role, name }) {
-    if (moment === 0) return "";
-    if (this.agent(moment - 1, slot)?.name !== name) return "arrived";
-    const choices = [...this.arrays[`actions.${role.name}`].at(moment, slot - role.first_slot)];
-    return (
-      choices.flatMap((choice, head) => (choice ? role.actions[role.heads[head] + choice] : [])).join(", ") ||
-      "nothing"
-    );
+  /** The people that an agent stands for. */
+  weight(moment, slot) {
+    return this.agent_metrics.includes("weight") ? this.figure(moment, slot, "weight") : 1;
+  }
+
+  /** An agent's row of one of its role's arrays, if the recording has that. */
+  own(part, moment, { slot, role }) {
+    return this.arrays[`${part}.${role.name}`]?.at(moment, slot - role.first_slot);
   }
 }

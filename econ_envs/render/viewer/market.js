@@ -1,6 +1,5 @@
 // The market in one good: open orders, and the prices paid.
 
-const MOST_DOTS = 2000;
 const SIDES = [
   { side: "bids", sign: 1, color: "var(--accent)" },
   { side: "asks", sign: -1, color: "var(--warm)" },

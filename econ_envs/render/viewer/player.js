@@ -2,15 +2,22 @@
 
 const byId = (id) => document.getElementById(id);
 const MOST_TICKS = 200;
+const ADDRESS_PAUSE = 350; // milliseconds, as browsers refuse to rewrite an address more often
+
+/** Whether a key means something to the control that has the focus. */
+function isTaken({ target, key }) {
+  const moves = /^(Arrow|Home|End)/.test(key);
+  if (target.matches("select")) return key !== "Escape";
+  if (target.matches("input")) return moves;
+  return target.matches(".scroll") ? moves || key === " " : target.matches("button") && key === " ";
+}
 
 class Player {
   constructor(episodes) {
     this.episodes = episodes;
     this.first = Math.min(...episodes.map((episode) => episode.first));
     this.last = Math.max(...episodes.map((episode) => episode.last));
-    this.taxDays = [...new Set(episodes.flatMap((episode) => [...episode.taxDays.keys()]))].sort(
-      (a, b) => a - b,
-    );
+    this.taxDays = ascending(episodes.flatMap((episode) => episode.taxDays));
     this.state = { step: this.first, chosen: null, figure: "wealth", playing: false };
     this.panels = [];
     const main = document.querySelector("main");
@@ -26,18 +33,19 @@ class Player {
       this.panels.push((state) => update(episode.momentAt(state.step), state));
       return element;
     };
-    const tax = episode.cutoffs.length ? [...(episode.regions ? [] : [schedulePanel]), taxDayPanel] : [];
-    const regions = range(episode.cutoffs.length && episode.regions).map((k) => add(schedulePanel, k));
-    const market = [bookPanel, pricesPanel].map((make) => episode.market.map((_, good) => add(make, good)));
-    const ledger = episode.usedAccounts().length ? [ledgerPanel] : [];
-    const charts = episode.featured_metrics.length
-      ? [metricsPanel, fortunesPanel, lorenzPanel]
-      : [fortunesPanel, lorenzPanel, metricsPanel];
-    const cards = [...charts, ...tax, ...ledger].map((make) => add(make));
-    const above = [titlePanel, ...(episode.map_shape ? [mapPanel] : []), agentsPanel, sightPanel].map(
-      (make) => add(make),
-    );
-    return html("article", { class: "episode" }, above, html("div", { class: "cards" }, regions, cards, market));
+    const { cutoffs, regions, map_shape: shape } = episode;
+    const schedules = regions ? range(regions).map((region) => [region]) : [[]];
+    const cards = [
+      cutoffs.length > 0 && schedules.map((region) => add(schedulePanel, ...region)),
+      (cutoffs.length > 0 || episode.taxDays.length > 0) && add(taxDayPanel),
+      [metricsPanel, fortunesPanel, lorenzPanel].map((make) => add(make)),
+      episode.usedAccounts().length > 0 && add(ledgerPanel),
+      [bookPanel, pricesPanel].flatMap((make) => episode.market.map((_, good) => add(make, good))),
+    ];
+    const above = [titlePanel, highlightsPanel, shape ? mapPanel : skillPanel, agentsPanel, sightPanel];
+    const isWide = shape && shape[1] > 2.5 * shape[0];
+    const parts = [...above.map((make) => add(make)), html("div", { class: "cards" }, ...cards)];
+    return html("article", { class: isWide ? "episode wide" : "episode" }, parts);
   }
 
   set(changes) {
@@ -46,8 +54,7 @@ class Player {
     setText(byId("clock"), `step ${step} of ${this.last}`);
     setText(byId("play"), playing ? "Pause" : "Play");
     for (const update of this.panels) update(this.state);
-    clearTimeout(this.resting);
-    if (!playing) this.resting = setTimeout(() => this.writeAddress(), 300);
+    this.writeAddress();
   }
 
   seek(step) {
@@ -92,6 +99,12 @@ class Player {
     this.request = requestAnimationFrame(advance);
   }
 
+  switchTheme() {
+    const { dataset } = document.documentElement;
+    const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    dataset.theme = isDark ? "light" : "dark";
+  }
+
   connectControls() {
     const [speed, move] = [byId("speed"), (steps) => this.seek(this.state.step + steps)];
     const changeSpeed = (by) => (speed.selectedIndex = clamp(speed.selectedIndex + by, 0, speed.length - 1));
@@ -101,6 +114,7 @@ class Player {
       [],
     );
     byId("play").onclick = () => this.toggle();
+    byId("theme").onclick = () => this.switchTheme();
     byId("back").onclick = () => move(-1);
     byId("forward").onclick = () => move(1);
     const place = linear([this.first, this.last], 0, 100);
@@ -123,11 +137,10 @@ class Player {
     addEventListener("keydown", (event) => {
       const needsAlt = event.altKey && "[]".includes(event.key); // on some keyboards
       const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !needsAlt;
-      if (isShortcut || !Object.hasOwn(keys, event.key)) return;
+      if (isShortcut || isTaken(event) || !Object.hasOwn(keys, event.key)) return;
       event.preventDefault();
       keys[event.key](event);
     });
-    addEventListener("keyup", (event) => event.key === " " && event.preventDefault()); // or it presses a button
     addEventListener("hashchange", () => this.followAddress());
   }
 
@@ -138,10 +151,17 @@ class Player {
     this.seek(parseInt(given.get("step")) || this.first);
   }
 
+  /** At once, or as soon as the pause since the last time is over. */
   writeAddress() {
     const { step, chosen } = this.state;
-    const hash = new URLSearchParams(chosen ? { step, agent: chosen } : { step });
-    if (window === top) history.replaceState(null, "", `#${hash}`);
+    const hash = `#${new URLSearchParams(chosen ? { step, agent: chosen } : { step })}`;
+    if (this.isPausing || hash === location.hash || window !== top) return;
+    history.replaceState(null, "", hash);
+    this.isPausing = true;
+    setTimeout(() => {
+      this.isPausing = false;
+      if (location.hash === hash) this.writeAddress(); // Otherwise the reader has changed it.
+    }, ADDRESS_PAUSE);
   }
 }
 
