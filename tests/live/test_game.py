@@ -266,6 +266,17 @@ def test_a_game_past_the_limits_is_refused(scenario, settings, message):
         new_game(scenario, idle, settings)
 
 
+def test_the_rules_are_the_scenarios_and_the_components_own_words():
+    commons = views.rules(new_game("commons_v0"))
+    assert commons["about"][-1].endswith("and a quota.")  # and not with the paragraph for programmers
+    assert "A limit on what each agent harvests in a period." in commons["rules"]
+
+    class Mine(econ_envs.commons_v0.Settings):
+        """Fell few trees."""
+
+    assert views.rules(new_game(Mine))["about"] == ["Fell few trees."]
+
+
 def test_free_seats_are_played_by_the_scenarios_script_if_it_has_one():
     assert type(_scripted(econ_envs.make_batch("commons_v0"))).__name__ == "CommonsScript"
     assert _scripted(econ_envs.make_batch("savings_v0")) is None

@@ -1,13 +1,11 @@
 """The page, in a real browser that is as small as a phone."""
 
-import runpy
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
 import econ_envs
 from browser import chromium  # noqa: F401
+from extending.worlds import EXAMPLES, private_registry
 from live.serving import new_game, serving
 
 SCENARIOS = [name for name in econ_envs.__all__ if name.endswith("_v0")]
@@ -131,15 +129,17 @@ def test_a_worker_moves_by_touch_and_keys_and_the_host_pauses(visit, tmp_path):
     [
         *((name, {}) for name in SCENARIOS),
         (
-            "orchard",
+            "orchard:orchard_v0",
             {"multi_action": True, "planner_multi_action": False, "vision": {"planner_sees_map": True}},
         ),
     ],
 )
-def test_every_role_has_its_fields_and_a_control_for_each_head(visit, tmp_path, scenario, settings):
-    if scenario == "orchard":
-        scenario = runpy.run_path(str(Path(__file__).parents[2] / "examples/orchard.py"))["Orchard"]
-    game = new_game(scenario, settings=settings, rate=5)
+def test_every_role_has_its_fields_and_a_control_for_each_head(
+    visit, tmp_path, monkeypatch, scenario, settings
+):
+    monkeypatch.syspath_prepend(EXAMPLES)
+    with private_registry():
+        game = new_game(scenario, settings=settings, rate=5)
     with serving(game, tmp_path / "game.npz") as room:
         for role in game.header.roles:
             seat = [seat for seat in game.seats if seat.role is role and game.agent(seat)][-1]

@@ -19,7 +19,10 @@ View = dict[str, Any]
 def rules(game: Game) -> View:
     """The scenario's and the components' own descriptions."""
     settings, name = game.batch.settings, game.header.scenario
-    about = getattr(econ_envs, name).__doc__ if name in econ_envs.__all__ else _doc(settings)
+    if name in econ_envs.__all__:
+        about = getattr(econ_envs, name).__doc__
+    else:
+        about = _doc(settings) or getattr(inspect.getmodule(type(settings)), "__doc__", "")
     paragraphs = (" ".join(text.split()) for text in (about or "").split("\n\n"))
     acting = [each for each in economy_of(settings).components if hooks([each], "depart", "step", "score")]
     summaries = (_doc(component).partition("\n\n")[0] for component in acting)
@@ -97,6 +100,5 @@ def seat_list(game: Game) -> list[View]:
 def _doc(thing: object) -> str:
     """Its class's docstring, or for one of ours its module's, which describes the rule."""
     kind = type(thing)
-    return inspect.cleandoc(
-        (inspect.getmodule(kind) if kind.__module__.startswith("econ_envs.") else kind).__doc__ or ""
-    )
+    source = inspect.getmodule(kind) if kind.__module__.startswith("econ_envs.") else kind
+    return inspect.cleandoc(source.__doc__ or "")

@@ -67,7 +67,7 @@ function controlsCard(description, send) {
 
   function mark(button, head, k) {
     button.disabled = (isMasked(head, k) && !canWait(head)) || !(isMulti || canAct());
-    button.classList.toggle("masked", Boolean(isMasked(head, k)));
+    button.classList.toggle("not-yet", Boolean(isMasked(head, k)));
     button.ariaPressed = isMulti ? picks[head.part] === k : state?.choice?.[0] === head.offset + k;
   }
 
