@@ -177,7 +177,7 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
 
     @cached_property
     def _window(self) -> Window:
-        return Window(self.metadata["name"], self.metadata["render_fps"])
+        return Window(self.metadata)
 
     def _observe_slots(self, role: str, names: list[str]) -> tuple[Results, Results]:
         """The observations and infos of all slots of a role, empty or not, under these names."""

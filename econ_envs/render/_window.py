@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Mapping
 from typing import Any
 
 from econ_envs.core.batch import Batch
@@ -10,13 +11,13 @@ from econ_envs.render.terminal import text
 
 
 class Window:
-    """Shows a world at up to `fps` frames a second, or prints it where no window can open.
+    """Shows a world at up to an env's `render_fps`, or prints it where no window can open.
 
     It holds nothing of pygame's, so an env with a window can be copied. A process has one window.
     """
 
-    def __init__(self, title: str, fps: float) -> None:
-        self._title, self._seconds = title, 1 / fps
+    def __init__(self, metadata: Mapping[str, Any]) -> None:
+        self._title, self._seconds = metadata["name"], 1 / metadata["render_fps"]
         self._is_open = self._was_dismissed = self._prints = False
         self._due = 0.0
 

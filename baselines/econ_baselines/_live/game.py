@@ -56,6 +56,10 @@ class Game:
     of a trained policy hold no map. The policy and the recording get `batch` as it was set up.
     """
 
+    status: Literal["ready", "running", "paused", "ended"]
+    step_number: int
+    recorder: Recorder
+
     def __init__(
         self,
         batch: Batch,
@@ -217,8 +221,7 @@ class Game:
         self._find_deciders()
         self.recorder = Recorder(self.batch, observations=self._observations)
         self.recorder._require_room(self.batch.max_cycles)
-        self.status: Literal["ready", "running", "paused", "ended"] = "ready"
-        self.step_number, self._turn_began = 0, self._clock()
+        self.status, self.step_number, self._turn_began = "ready", 0, self._clock()
         self.scores: dict[str, float] = defaultdict(float)
         """Each agent's rewards so far."""
         self.decisions: dict[str, Counter[str]] = defaultdict(Counter)

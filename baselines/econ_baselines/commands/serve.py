@@ -1,5 +1,6 @@
 """`econ serve`."""
 
+import gc
 import logging
 import re
 from pathlib import Path
@@ -86,6 +87,7 @@ def serve(
         if url.startswith("http://127."):
             _log.info("Only this machine can open these links. For a class, add --host 0.0.0.0.")
         _log.info("Ctrl-C saves the game and stops.")
+        gc.freeze()  # Searching Numba's objects for garbage would hold up a step.
         server.stop_with_the_terminal()
         server.Server(room).play(listener)
 
