@@ -1,6 +1,7 @@
 """The window of `render_mode="human"`. It needs pygame-ce, from the extra `play`."""
 
 import os
+import sys
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -49,6 +50,10 @@ class Window:
 
 
 def _pygame_with_display() -> Any:
+    if sys.platform == "linux" and not any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))
+    ):
+        return None  # SDL would print errors while it looked for one.
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     try:
         import pygame

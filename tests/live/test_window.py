@@ -42,12 +42,14 @@ def test_a_window_that_the_user_closes_stays_closed(env, capsys):
     assert not pygame.display.get_init() and capsys.readouterr().out == ""
 
 
-@pytest.mark.parametrize("lacking", ["extra", "display"])
+@pytest.mark.parametrize("lacking", ["extra", "display", "working display"])
 def test_it_prints_without_the_extra_or_a_display(env, monkeypatch, capsys, lacking):
     if lacking == "extra":
         monkeypatch.setitem(sys.modules, "pygame", None)
     else:  # SDL has fallen back on a driver that nobody asked for
         pygame.display.init()
         monkeypatch.delenv("SDL_VIDEODRIVER")
+        monkeypatch.setenv("DISPLAY", "none" * (lacking == "working display"))
     env.reset()
+    pygame.display.quit()
     assert capsys.readouterr().out == render.text(env.batch) + "\n"

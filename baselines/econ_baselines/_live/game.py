@@ -76,6 +76,8 @@ class Game:
         self.shown = Batch(batch.settings.with_changes(observation="structured", observation_scaling=False))
         self._policy, self._observations, self._clock = policy, observations, clock
         self._begin()
+        for engine in batch._engine, self.shown._engine:
+            _ = engine.step, engine.sample  # compiled now, and not while a class waits
         self.header = Recorder(self.shown).recording().header
         self.seats = [Seat(role, slot) for role in self.header.roles for slot in range(role.slots)]
 

@@ -100,7 +100,10 @@ def _scripted(batch: "Batch") -> Any:
     name = name_of(batch.settings)
     if script := getattr(getattr(econ_envs, name, None), "scripted", None):
         try:
-            return script(batch)
+            policy = script(batch)
+            batch.reset()
+            policy()  # This compiles its search for paths before the game begins.
+            return policy
         except ValueError as error:
             _log.warning("the scripted policy cannot play with these settings: %s", error)
     _log.info("Free seats are played at random. Give a policy in place of the scenario to change that.")
