@@ -7,7 +7,11 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-QUIET += ["--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND"]
+QUIET += [
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 
 @pytest.fixture(scope="module")
@@ -37,3 +41,14 @@ def visit(chromium):
     yield open_page
     context.close()
     assert not faults
+
+
+def cut_off(page, selector):
+    """The text of those visible elements that reach beyond the page's sides, or beyond their parent's."""
+    return page.eval_on_selector_all(
+        selector,
+        """all => all.filter(each => {
+          const room = Math.min(innerWidth, each.parentElement.getBoundingClientRect().right);
+          return each.getBoundingClientRect().right > room + 1 || each.scrollWidth > each.clientWidth + 1;
+        }).map(each => each.textContent)""",
+    )
