@@ -144,6 +144,7 @@ def amount(text):
     return float(text.replace(",", "").rstrip("%")) / (100 if text.endswith("%") else 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_every_scenario_shows_its_point_and_its_last_figures_on_a_phone(show, scenario):
     episode = short_episode(scenario, 2 if scenario.startswith("one_step") else 102, ledger=True)

@@ -12,6 +12,7 @@ import pytest
 from econ_baselines.cli import main
 from econ_baselines.report import page
 from econ_baselines.report.figures import Figures
+from econ_baselines.study.terminal import show
 from studies import made_up_results, with_convergence
 
 
@@ -22,7 +23,8 @@ def no_charts(monkeypatch):
 
 
 def words(results):
-    return " ".join(html.unescape(re.sub("<[^>]*>", "", page.page(Figures(results)))).split())
+    markup = page.page(Figures(results)).replace("</td>", " ")
+    return " ".join(html.unescape(re.sub("<[^>]*>", "", markup)).split())
 
 
 def runs(results, name):
@@ -42,15 +44,45 @@ def test_a_clear_winner_and_a_close_rival():
     with_outcomes("productivity", results, flat=[900] * 3, free_market=[1000] * 3)
     with_outcomes("equality", results, flat=[0.5] * 3, free_market=[0.25] * 3)
     said = words(results)
-    assert (
-        "Best flat tax ranks first, with equality \N{MULTIPLICATION SIGN} productivity of 5,010 ± 25." in said
-    )
+    assert "cannot tell which does best: Best flat tax and Learned planner" in said
+    assert "Best flat tax has the highest mean, with" in said and "productivity of 5,010 ± 25." in said
     assert (
         "clearly ahead of Saez, tuned; US federal and Free market. These seeds cannot tell it apart from "
-        "Learned planner. Against the free market, productivity is 10.0% lower and equality 0.250 higher."
+        "Learned planner. Against the free market, productivity is lower by 10.0% "
+        "(\N{MINUS SIGN}100 ± 0), and equality is higher (+0.250 ± 0.000)."
     ) in said
-    assert "Learned planner has rank 2" in said
-    assert "has not won" not in said
+    assert not re.search("has not won|ranks first|does not do best", said)
+
+
+def test_differences_within_the_noise_get_no_direction(capsys):
+    results = with_outcomes(flat=[5000] * 3, saez=[4000, 5000, 9000], free_market=[1000, 4000, 7000])
+    with_outcomes("productivity", results, flat=[900, 1200, 700], free_market=[1000] * 3)
+    said = words(results)
+    assert "the difference in productivity may be chance (\N{MINUS SIGN}67 ± 625)" in said
+    assert "has not won" not in said and "productivity is lower" not in said
+    show(Figures(results).summary)
+    shown = " ".join(capsys.readouterr().out.split())
+    assert "which of these does best: Best flat tax; Free market" in shown and "ahead" not in shown
+    assert "Findings With one seed, this study cannot tell the order" in words(made_up_results(seeds=1))
+
+
+@pytest.mark.parametrize(("shares", "is_near"), [([0.01, 0.04, 0.06], True), ([0.06] * 3, False)])
+def test_a_verdict_within_the_noise_is_said_to_be(shares, is_near, capsys):
+    results = with_convergence(made_up_results())
+    for run, share in zip(runs(results, "flat"), shares, strict=True):
+        run["best_response"]["exploitability"] = share
+    show(Figures(results).summary)
+    assert ("includes the limit: Best flat tax." in words(results)) == is_near
+    assert ("Other seeds may change" in capsys.readouterr().out) == is_near
+
+
+def test_a_regime_has_its_own_cutoffs_and_unrounded_rates():
+    results, cutoffs = made_up_results(added=["mine"]), [0, 5, 12.5, 50, 102.5, 200, 300]
+    results["study"]["regimes"] = {"mine": {"env": {"tax": {"cutoffs": cutoffs}}}}
+    results["regimes"]["flat"]["choice"] = {"rate": 0.125}
+    said = words(with_outcomes("tax_rates", results, mine=[[0.125] * 7] * 3))
+    assert f"mine {'12.5% ' * 7}from an income of 0 5 12.5 50 102.5 200 300" in said and "at 12.5%" in said
+    assert "37% from an income of 0 9.7 39.475" in said
 
 
 def test_a_lead_within_the_spread_is_not_claimed():
@@ -58,7 +90,7 @@ def test_a_lead_within_the_spread_is_not_claimed():
         said = words(with_convergence(with_outcomes(flat=[5000] * 3, planner=[4900] * 3), spread))
         assert ("Best flat tax ranks first" in said) == claimed and f"spread {spread}" in said
         assert ("cannot tell which does best: Best flat tax and Learned planner" in said) != claimed
-        assert "Saez is not ranked" in said and "skill rank 4 would gain 20.0 in utility, where" in said
+        assert "Saez is not ranked" in said and "skill rank 4 gained 20.0 in utility, where" in said
         assert "adapted" not in said and "first release" not in said and "still moving" not in said
 
 
@@ -74,7 +106,7 @@ def test_what_a_study_cannot_tell_is_said():
 
 def test_a_planner_that_loses_is_said_to():
     assert re.search(
-        r"Learned planner has rank 5, with 2 ± 2\. It is clearly behind",
+        r"Learned planner does not do best, with 2 ± 2\. It is clearly behind",
         words(with_outcomes(planner=[1, 2, 3])),
     )
 
@@ -82,7 +114,7 @@ def test_a_planner_that_loses_is_said_to():
 def test_a_false_winner_is_named_with_its_deviation():
     said = words(with_outcomes(saez=[9000] * 3))
     assert "Saez is not ranked" in said and "Saez ranks first" not in said
-    assert "skill rank 4 would gain 60.0 in utility by doing nothing" in said and "has not won" in said
+    assert "skill rank 4 gained 60.0 in utility by doing nothing" in said and "has not won" in said
     assert "Every regime passed" not in said
     assert "Every regime passed" in words(made_up_results(taxed=False))
 
@@ -107,7 +139,7 @@ def test_a_study_may_have_any_one_regime_alone():
         part["regimes"] = {"us_federal": part["regimes"]["us_federal"]}
     said = words(results)
     assert "US federal ranks first" in said and "No other regime is ranked" in said
-    assert "no free market to compare with" in said and "Three elasticities" not in said
+    assert "no free market to compare with" in said and "The elasticity of income" not in said
 
 
 def test_a_choice_at_the_edge_of_its_search_is_flagged():
@@ -129,7 +161,8 @@ def test_shifting_takes_both_alternation_and_a_saving(swing, saved, found):
             ranks["tax_if_smooth"] = [tax + saved * shifts for tax in ranks["tax"]]
     said = words(results)
     assert (
-        "1 of the 20 cases. Of these, skill rank 4 under Learned planner saves most: 30.0" in said
+        "1 of the 20 cases. The largest mean saving is that of skill rank 4 under Learned planner: 30.0"
+        in said
     ) == found
     assert ("In no regime and skill rank" in said) != found
 
@@ -141,7 +174,9 @@ def test_who_builds_and_who_pays():
     said = words(results)
     assert "rank 2 builds 60% of the houses" in said
     assert "of the houses" not in words(results | {"n_workers": 6})  # Its ranks differ in size.
-    assert "+200 for skill rank 1, +200 for rank 2, +100 for rank 3, \N{MINUS SIGN}500 for rank 4." in said
+    assert "+200 ± 0 for rank 2, +100 ± 0 for rank 3, \N{MINUS SIGN}500 ± 0 for rank 4." in said
+    runs(results, "flat")[0]["outcome"]["by_rank"]["houses"] = [1, 2, 6, 1]
+    assert "rank 2 builds" not in words(results)  # Its lead is now within the noise.
 
 
 def test_the_frontier_leaves_out_beaten_schedules():
@@ -183,6 +218,9 @@ def test_a_new_report_leaves_no_table_of_the_old(study):
     (study / "results.json").write_text(json.dumps(made_up_results(taxed=False)))
     assert econ("report", study) == 0
     assert not (study / "report_data" / "frontier.csv").exists()
+    assert {path.stem for path in study.glob("report_data/tables/*.tex")} & {"schedules", "steps"} == {
+        "steps"
+    }
 
 
 def test_a_report_never_replaces_the_results(study, capsys):

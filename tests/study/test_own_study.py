@@ -13,6 +13,7 @@ from econ_baselines.report import write_report
 from econ_baselines.report.figures import Figures
 from econ_baselines.report.findings import net_transfers
 from econ_baselines.study import regimes
+from econ_baselines.study.folder import read_results
 from econ_baselines.study.resolve import resolve_study
 from econ_baselines.study.stored import results_so_far
 from econ_baselines.study.summary import summarize
@@ -137,12 +138,15 @@ def test_an_interrupted_study_is_reported_as_far_as_it_got(folder, tmp_path, eco
 
 
 @pytest.mark.slow
-def test_an_interrupted_extension_is_not_shown_as_finished(folder, tmp_path):
+@pytest.mark.parametrize("more", [{"seeds": [5, 6, 7]}, {"metrics": {"size": "population"}}])
+def test_an_interrupted_extension_is_not_shown_as_finished(folder, tmp_path, more, caplog):
     study = shutil.copytree(folder, tmp_path / "more")
     manifest = json.loads((study / "study.json").read_text())
-    manifest["study"]["seeds"].append(7)
+    manifest["study"] |= more | {"metrics": manifest["study"]["metrics"] | more.get("metrics", {})}
     (study / "study.json").write_text(json.dumps(manifest))
-    assert results_so_far(study)["unfinished"]["seeds"] == 3
+    for path in study, study / "results.json":
+        assert results_so_far(path)["unfinished"]["seeds"] == len(manifest["study"]["seeds"])
+    assert "unfinished" not in read_results(study) and "before the study was extended" in caplog.text
     assert "unfinished" not in results_so_far(folder)
 
 

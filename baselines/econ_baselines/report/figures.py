@@ -15,7 +15,12 @@ class Figures:
         self.regimes: dict[str, Row] = self.summary["regimes"]
         self.objective: str = self.summary["objective"]
         self.columns, self.standings = columns(self.summary), standings(self.summary)
-        self.titles = {name: printable(regime["title"]) for name, regime in self.regimes.items()}
+        self.titles: dict[str, str] = {}
+        for name, regime in self.regimes.items():
+            title = " ".join(printable(regime["title"]).split())
+            while title in self.titles.values():  # such as a user's "Free market" beside ours
+                title += "*"
+            self.titles[name] = title
         ranked = self.tables["by_skill"] + self.tables["best_response"]
         self.ranks = range(1, 1 + max((row["skill_rank"] for row in ranked), default=0))
 

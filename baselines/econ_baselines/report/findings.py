@@ -33,10 +33,10 @@ def best_deviation(figures: Figures, name: str) -> Row:
 
 
 def false_winners(figures: Figures) -> list[str]:
-    """Unranked regimes that score above every ranked one."""
-    scores = {name: regime[figures.objective]["mean"] for name, regime in figures.regimes.items()}
-    best = max((scores[name] for name, regime in figures.regimes.items() if regime["rank"]), default=None)
-    return [name for name, score in scores.items() if None not in (best, score) and score > best]
+    """Unranked regimes that are clearly ahead of every ranked one."""
+    unranked = [name for name, regime in figures.regimes.items() if not regime["rank"]]
+    sides = {name: rivals(figures, name) for name in unranked}
+    return [name for name, found in sides.items() if found[1] and not found[0] and not found[-1]]
 
 
 def searches_at_edge(figures: Figures) -> list[Row]:
@@ -49,6 +49,11 @@ def searches_at_edge(figures: Figures) -> list[Row]:
     return found
 
 
+def _taxed(figures: Figures) -> list[str]:
+    """The regimes with an income tax."""
+    return list(dict.fromkeys(row["regime"] for row in figures.tables["tax_schedules"] if row["mean"]))
+
+
 def rebated(figures: Figures) -> bool:
     """Whether revenue goes straight back to the workers. A government's treasury takes it first."""
     env = figures.settings["env"]
@@ -56,8 +61,7 @@ def rebated(figures: Figures) -> bool:
 
 
 def net_transfers(figures: Figures, name: str) -> dict[int, float]:
-    tax, back = (figures.by_rank("by_skill", name, key) for key in ("tax", "transfers"))
-    return {rank: row["mean"] - tax[rank]["mean"] for rank, row in back.items() if rank in tax}
+    return {row["skill_rank"]: row["mean"] for row in figures.rows("net_transfers", regime=name)}
 
 
 def _accounts(figures: Figures, name: str) -> dict[str, dict[int, Row]]:
@@ -70,11 +74,15 @@ def _accounts(figures: Figures, name: str) -> dict[str, dict[int, Row]]:
 
 
 def specialist(figures: Figures, name: str, activity: str) -> tuple[int, float] | None:
-    """The rank that does most of an activity, and its share, which is known if ranks are equally large."""
-    done = {rank: row["mean"] for rank, row in figures.by_rank("by_skill", name, activity).items()}
+    """The rank whose interval lies above all others', and its share, known if ranks are equally large."""
+    rows = figures.by_rank("by_skill", name, activity)
+    done = {rank: row["mean"] for rank, row in rows.items()}
     if sum(done.values()) <= 0 or figures.summary["n_workers"] % len(done):
         return None
     rank = max(done, key=done.__getitem__)
+    least, others = rows.pop(rank)["low"], [row["high"] for row in rows.values()]
+    if None in (least, *others) or any(most >= least for most in others):
+        return None
     return rank, done[rank] / sum(done.values())
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from econ_baselines.study import _SEARCHES, _budget
 from econ_baselines.study.estimates import estimates
 from econ_baselines.study.summary import Record, _measures, has_elasticities, outcomes, runs
+from econ_envs.components import TaxSettings
 
 Row = dict[str, Any]
 UNTAXED = "free_market"
@@ -20,8 +21,9 @@ def tidy_tables(results: Record, summary: Record) -> dict[str, list[Row]]:
         "convergence": _convergence(summary),
         "budgets": _budgets(summary),
         "accounts": _accounts(results),
+        "net_transfers": _net_transfers(results),
         "learning_curves": _learning_curves(results),
-        "tax_schedules": _tax_schedules(summary),
+        "tax_schedules": _tax_schedules(results, summary),
         "searches": _searches(results),
         "elasticities": _elasticities(summary),
         "frontier": _frontier(results),
@@ -105,6 +107,17 @@ def _accounts(results: Record) -> Iterator[Row]:
                     yield {"regime": name, "skill_rank": rank, "account": account, "kind": kind, **value}
 
 
+def _net_transfers(results: Record) -> Iterator[Row]:
+    """Transfers less taxes and fees, taken within each seed."""
+    for name in results["regimes"]:
+        seeds = [_by_rank(run["outcome"], {}) for run in runs(results, name)]
+        for rank, value in enumerate(
+            estimates(_less(x.get("transfers"), x.get("tax")) for x in seeds), start=1
+        ):
+            if value["n"]:
+                yield {"regime": name, "skill_rank": rank, **value}
+
+
 def _learning_curves(results: Record) -> Iterator[Row]:
     """A regime's steps count on from those of its base."""
     for seed in results["seeds"]:
@@ -118,10 +131,18 @@ def _learning_curves(results: Record) -> Iterator[Row]:
         yield {"stage": "search", "regime": "planner", "seed": None, **point}
 
 
-def _tax_schedules(summary: Record) -> Iterator[Row]:
-    cutoffs = summary["cutoffs"] or ()
+def _cutoffs(results: Record, name: str) -> list[float]:
+    """A user's regime that changes the tax stores all of that section."""
+    tax = results["study"].get("regimes", {}).get(name, {}).get("env", {}).get("tax")
+    if isinstance(tax, Mapping):
+        return TaxSettings.model_construct(**tax).bracket_cutoffs().tolist()
+    return results["cutoffs"] or []
+
+
+def _tax_schedules(results: Record, summary: Record) -> Iterator[Row]:
     for name, regime in summary["regimes"].items():
-        fits = len(cutoffs) == len(regime["tax_rates"])  # A user's regime may have brackets of its own.
+        cutoffs = _cutoffs(results, name)
+        fits = len(cutoffs) == len(regime["tax_rates"])
         for place, rate in enumerate(regime["tax_rates"]):
             yield {
                 "regime": name,
@@ -175,21 +196,21 @@ def _by_skill(results: Record) -> Iterator[Row]:
                     yield {"regime": name, "skill_rank": rank, "measure": key, **value}
 
 
+def _less(first: list[float | None] | None, second: list[float | None] | None) -> list[float | None]:
+    pairs = zip(first or (), second or (), strict=False)
+    return [None if a is None or b is None else a - b for a, b in pairs]
+
+
 def _by_rank(outcome: Record, untaxed: Record) -> Row:
     """With the two signs of income shifted between periods. Both arguments come from the same seed."""
-
-    def less(first: list[float | None] | None, second: list[float | None] | None) -> list[float | None]:
-        pairs = zip(first or (), second or (), strict=False)
-        return [None if a is None or b is None else a - b for a, b in pairs]
-
     own, key = outcome.get("by_rank", {}), "income_autocorrelation"
     booked = outcome.get("accounts", {}).get("tax", {}).get("income_tax")
-    income_tax = less([0.0] * len(booked), booked) if booked else own.get("tax")
+    income_tax = _less([0.0] * len(booked), booked) if booked else own.get("tax")
     return {
         **own,
         **_budget.totals(outcome),
-        "tax_saved": less(own.get("tax_if_smooth"), income_tax),
-        "autocorrelation_less_untaxed": less(own.get(key), untaxed.get(key)),
+        "tax_saved": _less(own.get("tax_if_smooth"), income_tax),
+        "autocorrelation_less_untaxed": _less(own.get(key), untaxed.get(key)),
     }
 
 

@@ -39,6 +39,10 @@ def read_results(study: str | os.PathLike[str]) -> dict[str, Any]:
         raise ValueError(f"{path} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     if not outline.seeds or any(seed.regimes.keys() != outline.regimes.keys() for seed in outline.seeds):
         raise ValueError(f"{path} is damaged: it should have seeds, each with every regime")
+    if (manifest := Path(study).expanduser() / MANIFEST).is_file() and (
+        _read(manifest, "study")["study"] != results["study"]
+    ):
+        log.warning("%s is from before the study was extended; to finish: econ compare --out %s", path, study)
     return results
 
 

@@ -14,11 +14,12 @@ if TYPE_CHECKING:
 
 def results_so_far(study: str | os.PathLike[str]) -> dict[str, Any]:
     """As `read_results`, but an interrupted study gives what it has, with the key "unfinished"."""
-    folder = StudyFolder(Path(study).expanduser())
+    path = Path(study).expanduser()
+    folder = StudyFolder(path.parent if path.name == RESULTS else path)  # whose study may have grown since
     if not (folder.path / MANIFEST).exists():
         return read_results(study)
     if (folder.path / RESULTS).exists():
-        results, manifest = read_results(study), folder.manifest() or {}
+        results, manifest = read_results(folder.path / RESULTS), folder.manifest() or {}
         if results["study"] == manifest["study"]:
             return results
     from econ_baselines.study import plan  # which needs torch, as a finished study's report does not
@@ -26,8 +27,8 @@ def results_so_far(study: str | os.PathLike[str]) -> dict[str, Any]:
     settings = _settings(folder)
     jobs = [job.name for job in plan.jobs(settings)]
     figures = {job: folder.product(job).figures for job in jobs if folder.finished(job)}
-    for job in plan._evaluations(settings, figures):
-        figures |= {job.name: folder.product(job.name).figures} if folder.finished(job.name) else {}
+    jobs += (evaluations := [job.name for job in plan._evaluations(settings, figures)])
+    figures |= {job: folder.product(job).figures for job in evaluations if folder.finished(job)}
     results = plan.collect(settings, figures)
     done = len(figures.keys() & jobs)
     if not results["seeds"]:

@@ -8,8 +8,11 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from econ_baselines.study import wording
+from econ_baselines.study.estimates import sign
 from econ_baselines.study.summary import MEAN_GAIN_LIMIT, RANK_GAIN_LIMIT, has_elasticities
 from econ_baselines.study.wording import number, percent, printable, with_margin
+
+_SIDES = {1: "ahead", 0: "may be chance", -1: "behind"}
 
 
 def show(summary: Mapping[str, Any]) -> None:
@@ -23,14 +26,21 @@ def show(summary: Mapping[str, Any]) -> None:
         console.print(_budgets(summary))
     for line in _conclusions(summary):
         console.print(line)
-    elasticity = summary["elasticities"]
     if has_elasticities(summary):
-        console.print(
-            f"Elasticity of income: {with_margin(elasticity['estimated'], 2)} by Saez's own estimate, "
-            f"{number(elasticity['tuned'], 2)} tuned, "
-            f"{number(elasticity['measured'], 2)} measured by retraining. Saez's own estimate and "
-            "the tuned value go into Foundation's formula, and the measured one into the standard formula."
-        )
+        console.print(_elasticities(summary["elasticities"]))
+
+
+def _elasticities(found: Mapping[str, Any]) -> str:
+    kinds = (
+        f"{with_margin(found['estimated'], 2)} by Saez's own estimate",
+        f"{number(found['tuned'], 2)} tuned",
+        f"{number(found['measured'], 2)} measured by retraining",
+    )
+    known = ", ".join(kind for kind in kinds if not kind.startswith(wording.MISSING))
+    return (
+        f"Elasticity of income: {known}. Saez's own estimate and a tuned value go into Foundation's formula, "
+        "and a measured one into the standard formula."
+    )
 
 
 def _outcomes(summary: Mapping[str, Any]) -> Table:
@@ -49,14 +59,15 @@ def _comparison(summary: Mapping[str, Any]) -> Table:
     table = _table(against, "its spread", "drift of output", "exploitability", "total steps")
     for name in names:
         regime, lead = summary["regimes"][name], summary["differences"][name].get(reference)
-        found = regime["exploitability"]["mean"]
-        share = regime["best_response"]["mean_share"] if found is None else found
+        gap, found = lead[objective] if lead else None, regime["exploitability"]
+        share = percent(regime["best_response"]["mean_share"], 1)
         table.add_row(
             *_lead(regime),
-            with_margin(lead[objective], places, signed=True) if lead else "",
-            number(lead[objective].get("spread"), places) if lead else "",
-            percent(regime["drift"]["mean"], 1),
-            f"{percent(share, 1)}\n{wording.VERDICTS[regime['adapted']]}",
+            f"{with_margin(gap, places, signed=True)}\n{_SIDES[sign(gap)]}" if gap else "",
+            number(gap.get("spread"), places) if gap else "",
+            wording._share_with_margin(regime["drift"], signed=True),
+            f"{share if found['mean'] is None else wording._share_with_margin(found)}\n"
+            f"{wording.VERDICTS[regime['adapted']]}",
             wording.millions(regime["steps"]["total"]),
         )
     table.columns[-2].no_wrap = True
@@ -64,12 +75,7 @@ def _comparison(summary: Mapping[str, Any]) -> Table:
 
 
 def _budgets(summary: Mapping[str, Any]) -> Table:
-    keys = {
-        "taxes": "taxes",
-        "transfers": "transfers",
-        "investment": "spent in the economy",
-        "revenue": "revenue left",
-    }
+    keys = wording._BUDGET_LINES
     table = _table(*keys.values(), "budget")
     places = wording.decimals(
         each["budget"][key]["mean"] for each in summary["regimes"].values() for key in keys
@@ -84,7 +90,7 @@ def _budgets(summary: Mapping[str, Any]) -> Table:
 
 def _conclusions(summary: Mapping[str, Any]) -> Iterator[str]:
     regimes, limit = summary["regimes"], summary["exploitability_limit"]
-    first = [printable(regime["title"]) for regime in regimes.values() if regime["rank"] == 1]
+    first = [printable(regimes[name]["title"]) for name in wording._contenders(summary)]
     if len(summary["seeds"]) == 1:
         yield "With one seed, this study cannot tell the order of the regimes: any difference may be chance."
     elif len(first) > 1:
@@ -97,7 +103,8 @@ def _conclusions(summary: Mapping[str, Any]) -> Iterator[str]:
     if not limit:
         yield (
             "This study has the first release's weaker check. It ranks a regime if one worker gains at most "
-            f"{MEAN_GAIN_LIMIT:.0%} of mean utility on average, and {RANK_GAIN_LIMIT:.0%} at worst."
+            f"{MEAN_GAIN_LIMIT:.0%} of mean utility on average, and {RANK_GAIN_LIMIT:.0%} at worst. "
+            "Its ranks follow the means alone, so their order may be chance."
         )
         return
     if len(summary["seeds"]) > 1:
@@ -108,7 +115,11 @@ def _conclusions(summary: Mapping[str, Any]) -> Iterator[str]:
             else ". No spread was measured."
         )
     if any(regime["adapted"] is False for regime in regimes.values()):
-        yield f"Gain found, so not ranked: exploitability was still above {100 * limit:g}% at the end."
+        yield f"Gain found, so not ranked: exploitability was still above {wording._rate(limit)} at the end."
+    near = [each for each in regimes.values() if wording._reaches(each["exploitability"], limit)]
+    if near:
+        titles = "; ".join(printable(each["title"]) for each in near)
+        yield f"Other seeds may change the verdict, as exploitability is near the limit: {titles}."
 
 
 def _table(*headings: str) -> Table:

@@ -5,11 +5,17 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from econ_baselines.study.estimates import Estimate
+from econ_baselines.study.estimates import Estimate, sign
 from econ_baselines.study.summary import MEASURES
 
 MISSING = "\N{EN DASH}"
 VERDICTS = {True: "no gain found", False: "gain found", None: "not checked"}
+_BUDGET_LINES = {
+    "taxes": "taxes and fees",
+    "transfers": "transfers",
+    "investment": "spent in the economy",
+    "revenue": "revenue left",
+}
 
 
 def decimals(values: Iterable[float | None]) -> int:
@@ -69,6 +75,30 @@ def standings(summary: Mapping[str, Any]) -> list[str]:
         return rank or math.inf, -regimes[name][summary["objective"]]["mean"] if rank and scored else 0
 
     return sorted(regimes, key=place)
+
+
+def _contenders(summary: Mapping[str, Any]) -> list[str]:
+    """Those that may be the best: regimes of rank 1, and ranked ones that none of these clearly leads."""
+    regimes, gaps, key = summary["regimes"], summary["differences"], summary["objective"]
+    first = [name for name, regime in regimes.items() if regime["rank"] == 1]
+    ranked = [name for name in standings(summary) if regimes[name]["rank"]]
+    return [name for name in ranked if all(one == name or sign(gaps[one][name][key]) <= 0 for one in first)]
+
+
+def _reaches(value: Mapping[str, Any], level: float | None) -> bool:
+    """Whether an estimate's interval includes a level."""
+    return None not in (value["low"], level) and value["low"] <= level <= value["high"]
+
+
+def _rate(share: float | None) -> str:
+    """A rate as it was set, such as "30%" or "12.5%"."""
+    return MISSING if share is None else f"{round(100 * share, 2):zg}%".replace("-", "\N{MINUS SIGN}")
+
+
+def _rate_with_margin(value: Mapping[str, Any]) -> str:
+    """With no margin if it is the same in every seed."""
+    varies = value["high"] is not None and value["high"] - value["mean"] > 1e-9
+    return _share_with_margin(value) if varies else _rate(value["mean"])
 
 
 def _share_with_margin(value: Mapping[str, Any], signed: bool = False) -> str:

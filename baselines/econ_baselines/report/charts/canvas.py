@@ -6,7 +6,9 @@ import re
 import statistics
 import textwrap
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -46,7 +48,7 @@ def regime_panels(figures: Figures, names: Sequence[str], height: float) -> tupl
 
 def regime_rows(figures: Figures, names: Sequence[str], count: int) -> tuple[Figure, list[Axes]]:
     """Panels side by side, with a row for each regime."""
-    figure, axes = panels(count, 0.5 + 0.3 * len(names), per_row=count, sharey=True)
+    figure, axes = panels(count, 0.6 + 0.36 * len(names), per_row=5, sharey=True)
     axes[0].set_yticks(range(len(names)), [label(figures, name) for name in names])
     axes[0].set_ylim(len(names) - 0.4, -0.6)
     for panel in axes:
@@ -59,14 +61,30 @@ def regime_rows(figures: Figures, names: Sequence[str], count: int) -> tuple[Fig
 
 def label(figures: Figures, name: str) -> str:
     """A title in at most two lines, without its middle if need be. An unranked regime gets a dagger."""
-    title = figures.titles[name]
-    widths = [
-        2 if unicodedata.east_asian_width(letter) in "WF" else 1 + letter.isupper() / 2 for letter in title
-    ]
-    room = int(_LABEL_WIDTH / statistics.fmean(widths or [1]))
+    key, dagger = _keys(figures).get(name), "" if figures.regimes[name]["rank"] else " †"
+    return (f"{key} " if key else "") + _shortened(figures.titles[name]) + dagger
+
+
+def _keys(figures: Figures) -> dict[str, str]:
+    """A number for each regime whose title reads like another's once shortened."""
+    short = {name: _shortened(title) for name, title in figures.titles.items()}
+    counts = Counter(short.values())
+    alike = [name for name, text in short.items() if counts[text] > 1]
+    return {name: f"[{place}]" for place, name in enumerate(alike, start=1)}
+
+
+@cache
+def _shortened(title: str) -> str:
+    def width(letter: str) -> float:
+        return (
+            1.7
+            if letter in "MWmw@%" or unicodedata.east_asian_width(letter) in "WF"
+            else 1 + letter.isupper() / 3
+        )
+
+    room = int(_LABEL_WIDTH / statistics.fmean(map(width, title or " ")))
     lines = textwrap.wrap(title, room)
-    text = "\n".join(lines if len(lines) < 3 else (lines[0], f"…{title[1 - room :]}"))
-    return text if figures.regimes[name]["rank"] else f"{text} †"
+    return "\n".join(lines if len(lines) < 3 else (lines[0], f"…{title[1 - room :]}"))
 
 
 def mark(figures: Figures, name: str) -> dict[str, Any]:

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from econ_baselines.report.charts import canvas
 from econ_baselines.report.charts.canvas import GREY, column, margins
 from econ_baselines.report.figures import Figures
-from econ_baselines.report.findings import leaders
-from econ_baselines.study.wording import number
+from econ_baselines.report.findings import _taxed, leaders
+from econ_baselines.study.wording import _rate
 
 
 def outcomes(figures: Figures) -> Iterator[Figure]:
@@ -29,29 +28,33 @@ def outcomes(figures: Figures) -> Iterator[Figure]:
 
 
 def tax_schedules(figures: Figures) -> Iterator[Figure]:
-    schedules = {name: figures.rows("tax_schedules", regime=name) for name in figures.regimes}
-    names = [name for name, rows in schedules.items() if any(row["mean"] for row in rows)]
+    names = _taxed(figures)
     if not names:
         return
-    figure, axes = canvas.regime_panels(figures, names, 2.1)
+    figure, axes = canvas.regime_panels(figures, names, 2.3)
     for name, panel in axes.items():
-        rows, colour = schedules[name], canvas.mark(figures, name)["color"]
+        rows, colour = figures.rows("tax_schedules", regime=name), canvas.mark(figures, name)["color"]
         places, rates = np.arange(len(rows)), column(rows, "mean")
         panel.stairs(rates, fill=True, color=colour, alpha=0.2)
         panel.stairs(rates, baseline=None, color=colour, linewidth=2)
         panel.errorbar(places + 0.5, rates, margins(rows), fmt="none", color=colour, linewidth=1)
         labelled = range(0, 0 if rows[0]["from_income"] is None else len(rows), 1 + len(rows) // 9)
-        panel.set_xticks(labelled, [number(rows[place]["from_income"]) for place in labelled], fontsize=7)
+        cutoffs = [f"{rows[place]['from_income']:,.7g}" for place in labelled]
+        panel.set_xticks(labelled, cutoffs, fontsize=8, rotation=45, ha="right", rotation_mode="anchor")
         panel.set_xlim(0, len(rows))
     panel.set_ylim(min(0, *(row["mean"] or 0 for row in figures.tables["tax_schedules"])), 1.02)
-    panel.yaxis.set_major_formatter(PercentFormatter(1))
+    panel.yaxis.set_major_formatter(lambda rate, _: _rate(rate))
     figure.supxlabel("income in a tax period at which the bracket begins", fontsize=9)
     figure.supylabel("marginal rate", fontsize=9)
     yield figure
 
 
 def frontier(figures: Figures) -> Iterator[Figure]:
-    figure = Figure(figsize=(canvas.WIDTH, max(5, 1.2 + 0.22 * len(figures.regimes))))
+    if all(
+        None in (each["equality"]["mean"], each["productivity"]["mean"]) for each in figures.regimes.values()
+    ):
+        return
+    figure = Figure(figsize=(canvas.WIDTH, max(5, 1.2 + 0.38 * len(figures.regimes))))
     panel = figure.subplots()
     _schedules_tried(figures, panel)
     handles, labels = panel.get_legend_handles_labels()
@@ -68,7 +71,7 @@ def frontier(figures: Figures) -> Iterator[Figure]:
         handles += panel.plot(
             equality, figures.regimes[name]["product"]["mean"] / equality, ":", color=canvas.INK, linewidth=1
         )
-        labels.append("as good as the first-ranked")
+        labels.append("equal to the highest ranked mean")
     panel.set(xlabel="equality", ylabel="productivity")
     panel.set_ylim(bottom=max(0, panel.get_ylim()[0]))
     panel.grid(True)
@@ -87,5 +90,5 @@ def _schedules_tried(figures: Figures, panel: Axes) -> None:
             panel.plot(column(rows, "equality"), column(rows, "productivity"), label=name, **style)
     flat = sorted(figures.rows("frontier", kind="flat"), key=lambda row: row["rate_1"])
     for row in flat[:: -(1 + len(flat) // 6)]:
-        rate, place = f"{row['rate_1']:.0%}", (row["equality"], row["productivity"])
+        rate, place = _rate(row["rate_1"]), (row["equality"], row["productivity"])
         panel.annotate(rate, place, (-5, -12), textcoords="offset points", ha="right", fontsize=8)

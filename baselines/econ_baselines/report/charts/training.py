@@ -7,13 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter
 
 from econ_baselines.report.charts import canvas
 from econ_baselines.report.charts.canvas import COLOURS, GREY, column
 from econ_baselines.report.figures import Figures
 from econ_baselines.report.tables import Row
 from econ_baselines.study.summary import MEASURES
+from econ_baselines.study.wording import _rate
 
 _CURVES = ("productivity", "equality", "mean_utility")
 
@@ -89,8 +90,10 @@ def searches(figures: Figures) -> Iterator[Figure]:
         )
         if name == "planner_network":
             panel.set_xscale("log")
+            panel.set_xticks(tried := column(rows, "value"), [f"{lr:g}" for lr in tried])
+            panel.minorticks_off()
         if name == "flat":
-            panel.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+            panel.xaxis.set_major_formatter(lambda rate, _: _rate(rate))
     if curve:
         product = column(curve, "equality") * column(curve, "productivity")
         axes[-1].plot(column(curve, "steps"), product, ".-", color=canvas.mark(figures, "planner")["color"])

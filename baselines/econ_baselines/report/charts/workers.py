@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from econ_baselines.report.charts import canvas
 from econ_baselines.report.charts.canvas import column, margins
 from econ_baselines.report.figures import Figures
+from econ_baselines.report.findings import _taxed
 
 _FLOWS: dict[str, dict[str, Any]] = {
     "income": {"label": "income before tax", "color": canvas.BLUE},
@@ -27,7 +28,7 @@ _ACTIVITIES = {
 
 def redistribution(figures: Figures) -> Iterator[Figure]:
     keys = figures.shown(*_FLOWS)
-    if not keys:
+    if not figures.shown("tax", "transfers"):
         return
     figure, axes = canvas.regime_panels(figures, list(figures.regimes), 2.1)
     width = 0.8 / len(keys)
@@ -64,7 +65,7 @@ def activities(figures: Figures) -> Iterator[Figure]:
 
 def period_income(figures: Figures) -> Iterator[Figure]:
     names = [name for name in figures.regimes if figures.rows("period_income", regime=name, period=2)]
-    if not names:
+    if not names or not _taxed(figures):
         return
     figure, axes = canvas.regime_panels(figures, names, 1.9)
     for name, panel in axes.items():
