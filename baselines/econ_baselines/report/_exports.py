@@ -78,12 +78,12 @@ class Table:
 
         return Markup(_ROW.sub(label, self._markup))
 
-    def width(self) -> int:
-        """The letters that a row needs, if lines may break between words. A name may break anywhere."""
+    def width(self, least: int) -> int:
+        """The letters that a row needs, with at least `least` in a column. A long name may break anywhere."""
 
         def longest(column: tuple[Cell, ...]) -> int:
             words = [len(word) for cell in column for word in re.split(r"(?<!±)[ -]", str(cell))]
-            return min(14, max(words)) if not column[-1].is_words else 16
+            return 16 if column[-1].is_words else min(14, max(least, *words))
 
         return sum(2 + longest(column) for column in zip(self.headings, *self.rows, strict=True))
 

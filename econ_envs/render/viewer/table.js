@@ -45,7 +45,8 @@ class AgentTable {
     this.rows.forEach((row, place) => {
       const { agent, texts, finish, vacancy } = this.isFolded && place >= FOLDED_ROWS ? {} : entryAt(row.slot);
       row.element.hidden = !agent && !vacancy;
-      if (agent?.name !== row.name) row.button.replaceChildren(...(agent ? [badge(agent), agent.name] : [vacancy ?? ""]));
+      if (agent?.name !== row.name)
+        row.button.replaceChildren(...(agent ? [badge(agent), agent.name] : [vacancy ?? ""]));
       row.name = agent?.name;
       row.button.disabled = !agent;
       row.button.ariaPressed = row.name === chosen;

@@ -98,12 +98,14 @@ function taxDayPanel(episode, player) {
     const total = (key) => fixed(sum(entries.map((entry) => (entry.agent ? entry.weight * entry[key] : 0))));
     const waiting = days.length ? `The first is at step ${days[0]}.` : "There is none in this recording.";
     setText(title, day ? `Tax day: step ${day}` : "Tax day");
-    setText(note, day ? `${source.explain(day)} These agents paid ${total("paid")} and got ${total("received")}.` : waiting);
+    const totals = `These agents paid ${total("paid")} and got ${total("received")}.`;
+    setText(note, day ? `${source.explain(day)} ${totals}` : waiting);
     list.show(state, (slot) => entries[slot] ?? {});
   }
   const rule =
     wealthTax?.period &&
-    `The wealth tax takes ${percent(wealthTax.rate)} of wealth above ${wealthTax.exemption} every ${wealthTax.period} steps.`;
+    `The wealth tax takes ${percent(wealthTax.rate)} of wealth above ${wealthTax.exemption} ` +
+      `every ${wealthTax.period} steps.`;
   const element = card("tax-day", [title, jumps], rule && html("p", { class: "note" }, rule), note, list.element);
   return { element, update };
 }
