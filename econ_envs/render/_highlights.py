@@ -10,6 +10,7 @@ from econ_envs.recording import Recording
 Series = Iterator[tuple[str, np.ndarray]]
 _OF_COMPONENTS = ("stock", "quota", "fee", "labor_tax_rate", "capital_tax_rate", "consumption_tax_rate")
 _REVENUES = {"tax_collected": "income_tax_collected", "wealth_tax_collected": "wealth_tax_collected"}
+_FEWEST = 3  # or productivity and equality join them
 _REGION = re.compile(r"^region_\d+_")
 
 
@@ -25,13 +26,15 @@ def highlights(recording: Recording) -> dict[str, np.ndarray]:
     derived = dict([*_hours(recording), *_turnover(recording, metrics), *_government(recording, metrics)])
     known = {name: metrics[name] for name in _OF_COMPONENTS if name in metrics}
     revenues = {title: metrics[name] for name, title in _REVENUES.items() if name in metrics}
-    return featured | known | derived | revenues
+    found = featured | known | derived | revenues
+    usual = {name: metrics[name] for name in ("productivity", "equality") if name in metrics}
+    return found | usual if len(found) < _FEWEST else found
 
 
 def _hours(recording: Recording) -> Series:
     """Where labour is bought by the hour, and nothing else is done."""
     header, arrays = recording.header, recording.arrays
-    if all(re.fullmatch(r"nothing|work \S+ h", action) for action in header.roles[0].actions):
+    if {re.sub(r" \S+ h$", " h", action) for action in header.roles[0].actions} == {"nothing", "work h"}:
         figures = dict(zip(header.agent_metrics, arrays["agent_metrics"].transpose(2, 0, 1), strict=True))
         people = (arrays["serial"] >= 0) * figures.get("weight", 1)
         yield "mean_hours", (people * figures["labor"]).sum(axis=1) / people.sum(axis=1).clip(1e-300)

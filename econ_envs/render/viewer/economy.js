@@ -27,7 +27,7 @@ function titlePanel(episode, player) {
       ["productivity", 0],
       ["equality", 2],
       ["mean_utility", 1],
-    ].filter(([name]) => episode.metrics.includes(name) && !episode.highlights.includes(name));
+    ].filter(([name]) => episode.metrics.includes(name));
     const texts = figures.map(
       ([name, digits]) => `${displayName(name)} ${fixed(episode.metric(moment, name), digits)}`,
     );
