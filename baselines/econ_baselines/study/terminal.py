@@ -119,7 +119,7 @@ def _conclusions(summary: Mapping[str, Any]) -> Iterator[str]:
     near = [each for each in regimes.values() if wording._reaches(each["exploitability"], limit)]
     if near:
         titles = "; ".join(printable(each["title"]) for each in near)
-        yield f"Other seeds may change the verdict, as exploitability is near the limit: {titles}."
+        yield f"Other seeds may change the verdict where the interval includes the limit: {titles}."
 
 
 def _table(*headings: str) -> Table:
