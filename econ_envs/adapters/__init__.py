@@ -3,6 +3,15 @@
 from econ_envs.adapters.aec import AecEconomy, env
 from econ_envs.adapters.parallel import ParallelEconomy, parallel_env
 from econ_envs.adapters.vector import RoleVectorEnv
-from econ_envs.adapters.views import AgentView, RoleView
+from econ_envs.adapters.views import AgentView, RoleView, SlotView
 
-__all__ = ["AecEconomy", "AgentView", "ParallelEconomy", "RoleVectorEnv", "RoleView", "env", "parallel_env"]
+__all__ = [
+    "AecEconomy",
+    "AgentView",
+    "ParallelEconomy",
+    "RoleVectorEnv",
+    "RoleView",
+    "SlotView",
+    "env",
+    "parallel_env",
+]

@@ -43,7 +43,7 @@ class AecEconomy(parallel_to_aec_wrapper[str, Any, Any]):
 def _copied(seen: Any) -> Any:
     if isinstance(seen, dict):
         return {name: _copied(part) for name, part in seen.items()}
-    return tuple(map(_copied, seen)) if isinstance(seen, tuple) else seen.copy()
+    return type(seen)(map(_copied, seen)) if isinstance(seen, tuple) else seen.copy()
 
 
 def env(scenario: str | type[Scenario] | Scenario, **settings: Any) -> AecEconomy:

@@ -29,6 +29,16 @@ class _FirstWorld:
         return _FirstWorld, (self.batch,)
 
 
+class _UnequalMasks(tuple[np.ndarray, ...]):
+    """The masks of heads of unequal sizes. `Space.sample` needs a tuple, and TorchRL one flat tensor."""
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return np.concatenate(self).__dlpack__(**options)
+
+    def __dlpack_device__(self) -> Any:
+        return self[0].__dlpack_device__()
+
+
 class RolePacker:
     """A mask is an int8 array, or for a multi-action agent a tuple of them, as `Space.sample` takes it."""
 
@@ -42,6 +52,7 @@ class RolePacker:
             ends = np.cumsum(self.action_space.nvec).tolist()
             self.heads = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
             self._split = itemgetter(*self.heads)
+            self._masks = _UnequalMasks if np.ptp(self.action_space.nvec) else tuple
         self._nothing = self.nothing()
 
     def observation_space(self) -> spaces.Space[Any]:
@@ -69,7 +80,7 @@ class RolePacker:
         for name, slot in names.items():
             seen, mask = flats[slot], masks[slot]
             if heads:
-                mask = self._split(mask) if len(heads) > 1 else (mask,)
+                mask = self._by_head(mask)
             infos[name] = {"slot": slot} if self.has_arrivals else {}  # otherwise it is the agent's number
             if mode == "flat":
                 observations[name], infos[name]["action_mask"] = seen, mask
@@ -77,6 +88,17 @@ class RolePacker:
             if mode == "structured":
                 seen = {"map": maps[slot], "idx_map": ids[slot], "flat": seen} if has_maps else {"flat": seen}
             observations[name] = {"observation": seen, "action_mask": mask}
+
+    def _by_head(self, mask: np.ndarray) -> Any:
+        if len(self.heads) > 1:
+            return self._masks(self._split(mask))
+        return (mask,) if self.heads else mask
+
+    def _mask_of_nothing(self) -> np.ndarray:
+        """The flat mask of an empty slot."""
+        mask = np.zeros(self.parts["action_mask"].shape or (), np.int8)
+        mask[[head.start for head in self.heads] or 0] = 1
+        return mask
 
     def _enter(self, actions: Mapping[str, Any], names: dict[str, int], given: memoryview) -> bool:
         """Write the actions of the agents in these slots to `given`, if all are integers in the space."""

@@ -2,7 +2,10 @@
 
 import copy
 import math
+import os
+import warnings
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,10 +15,10 @@ from pettingzoo import ParallelEnv
 from econ_envs import render
 from econ_envs.adapters.packing import RolePacker, _FirstWorld
 from econ_envs.core.batch import Batch
-from econ_envs.core.delivery import BOUND
 from econ_envs.core.economy import Scenario
 from econ_envs.core.editor import WorldEditor
 from econ_envs.core.interface import Field
+from econ_envs.core.overview import _state_space
 from econ_envs.core.settings import unknown
 from econ_envs.scenarios.registry import name_of, scenario_settings
 
@@ -23,11 +26,25 @@ RENDER_MODES = ["human", "rgb_array", "ansi"]
 Results = dict[str, Any]
 
 
-class ParallelEconomy(ParallelEnv[str, Any, Any]):
+class _ParallelEnv(ParallelEnv[str, Any, Any]):
+    """Has the spaces in dicts too, where some trainers look for them."""
+
+    @cached_property
+    def observation_spaces(self) -> dict[str, spaces.Space[Any]]:  # type: ignore[override]
+        return {agent: self.observation_space(agent) for agent in self.possible_agents}
+
+    @cached_property
+    def action_spaces(self) -> dict[str, spaces.Space[Any]]:  # type: ignore[override]
+        return {agent: self.action_space(agent) for agent in self.possible_agents}
+
+
+class ParallelEconomy(_ParallelEnv):
     """Agents are named `<role>_<n>`, and no name is used twice in an episode.
 
     What it returns stays as returned. The last step's infos have the figures under "episode_metrics".
     """
+
+    _seeded_in: tuple[int, int] | None = None  # the process and the object that chose the random stream
 
     def __init__(
         self,
@@ -58,11 +75,20 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
         self._occupancy = b""
         self.np_random: np.random.Generator | None = None
         """For wrappers. The rules draw from the world's own streams."""
+        if seed is not None:
+            self._seeded_in = os.getpid(), id(self)
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Results, Results]:
         self.batch.reset(seed)
+        seeded_in, self._seeded_in = self._seeded_in, (os.getpid(), id(self))
+        if seed is None and seeded_in not in (None, self._seeded_in):
+            warnings.warn(
+                "this env is a copy of one that was seeded or reset, so all copies play the same episodes: "
+                "copy an env before that, or give each copy its own seed in reset(seed=...)",
+                stacklevel=2,
+            )
         if seed is not None or self.np_random is None:
-            self.np_random = np.random.default_rng(seed)
+            self.np_random = np.random.default_rng(self.batch._first_seed if seed is None else seed)
         self._call_the_roll()
         return self._pack(self._present)
 
@@ -87,11 +113,7 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
             (truncations if self.batch.truncated[0] else terminations).update(
                 dict.fromkeys(self.agents, True)
             )
-            figures = {
-                name: value
-                for name, value in self.metrics().items()
-                if "/" not in name and math.isfinite(value)
-            }
+            figures = self._episode_metrics()
             for info in infos.values():
                 info["episode_metrics"] = dict(figures)
         if reported is not before:
@@ -139,9 +161,9 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
     def state(self) -> np.ndarray:
         return self.batch.state()[0]
 
-    @property
+    @cached_property
     def state_space(self) -> spaces.Box:
-        return spaces.Box(-BOUND, BOUND, (self.batch.state_size,), np.float32)
+        return _state_space(self.batch._engine, self.batch.state_fields())
 
     @property
     def world(self) -> WorldEditor:
@@ -166,13 +188,16 @@ class ParallelEconomy(ParallelEnv[str, Any, Any]):
             return render.frame(self.batch) if self.render_mode == "rgb_array" else render.text(self.batch)
         return None
 
-    def _observe_slots(self, role: str, names: list[str]) -> tuple[Results, Results]:
-        """The observations and infos of all slots of a role, empty or not, under these names."""
-        observations: Results = {}
-        infos: Results = {}
-        slots = {name: slot for slot, name in enumerate(names)}
-        self._packers[role]._pack(self._buffers.observations[role], slots, observations, infos)
-        return observations, infos
+    def _episode_metrics(self) -> dict[str, float]:
+        figures = self.metrics()
+        return {name: value for name, value in figures.items() if "/" not in name and math.isfinite(value)}
+
+    def _mask_of(self, agent: str) -> Any:
+        """A copy of the agent's mask. One who is absent may only do nothing."""
+        packer = self._packers[role := self.role_of(agent)]
+        if (slot := self._present.get(role, {}).get(agent)) is None:
+            return packer._by_head(packer._mask_of_nothing())
+        return packer._by_head(self._buffers.observations[role]["action_mask"][slot].copy())
 
     def _step_batch(self, actions: Mapping[str, Any]) -> None:
         if not isinstance(actions, (dict, Mapping)):  # the first is the quicker test

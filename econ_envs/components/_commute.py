@@ -46,11 +46,17 @@ class Commute(Component):
         self.employment_sum = world.array(in_state=False)
 
         self.choice, self.allowed = world.mobile.head("work", [f"at firm {k}" for k in range(count)])
+        top, product = self.firms.wages.max() / self.firms.product, self.firms.product
+        cost = world.mobile._unless_compact(
+            (self.reservation_wage + self.cell_cost * self.grid.width) / product
+        )
         meaning = "The latest wage of each firm, over the product; 0 if closed"
-        self.sees_wages = world.mobile.field("wages", meaning, size=count, scale=3)
+        self.sees_wages = world.mobile.field("wages", meaning, size=count, scale=3, low=0, high=top)
         meaning = "Each firm's wage less the labour of working there, over the product"
-        self.sees_gains = world.mobile.field("gains", meaning, size=count, scale=10)
-        self.planner_sees = world.planner.field("employment", "The share of workers with a job")
+        self.sees_gains = world.mobile.field("gains", meaning, size=count, scale=10, low=-cost, high=top)
+        self.planner_sees = world.planner.field(
+            "employment", "The share of workers with a job", low=0, high=1
+        )
 
     def reset(self, worlds: np.ndarray) -> None:
         self.grid.start_area[worlds[:, None], self.placed[0]] = self.start_areas[0]

@@ -38,9 +38,9 @@ class Consumption(Component):
         # In the last period that ended.
         self.consumed, self.saved = world.array(slots, in_state=False), world.array(slots, in_state=False)
         meaning = "1 over the number of periods left, this one included"
-        self.sees_horizon = world.mobile.field("horizon", meaning, scale=2)
+        self.sees_horizon = world.mobile.field("horizon", meaning, scale=2, low=0, high=1)
         meaning = "The share of the period that has passed"
-        self.sees_phase = world.mobile.field("phase", meaning, shown=self.period > 1)
+        self.sees_phase = world.mobile.field("phase", meaning, shown=self.period > 1, low=0, high=1)
 
     @rule
     def is_due(self) -> bool:

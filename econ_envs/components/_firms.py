@@ -56,13 +56,14 @@ class Firms(Component):
         self.jobs, self.wage_bill = world.array(dtype=np.int64, in_state=False), world.array(in_state=False)
 
         self.choice, self.allowed = world.mobile.head("offer", [f"{wage:.10g}" for wage in wages[1:]])
+        top = wages.max() / self.product
         meaning = "The latest wage of each firm, its own first, over the product; 0 if closed"
-        self.sees_wages = world.mobile.field("wages", meaning, size=self.count, scale=3)
+        self.sees_wages = world.mobile.field("wages", meaning, size=self.count, scale=3, low=0, high=top)
         self.sees_staff = world.mobile.field(
-            "staff", "Its workers in the last round, over all agents", scale=3
+            "staff", "Its workers in the last round, over all agents", scale=3, low=0, high=1
         )
         meaning = "The latest wage of each firm, over the product; 0 if closed"
-        self.planner_sees = world.planner.field("wages", meaning, size=self.count)
+        self.planner_sees = world.planner.field("wages", meaning, size=self.count, low=0, high=top)
 
     @rule
     def offer(self, firm: int) -> float:

@@ -33,7 +33,13 @@ class FlatTax(Levy):
         self.decision = Decision(world, [f"{self.base} tax"], choices, self.period, offered=self.planned)
         self.rate, self.collected = world.array(fill=self.first_rate), world.array(in_state=False)
         self.sees, self.planner_sees = (
-            each.field("rate", "Its rate in the coming step", scale=2)
+            each.field(
+                "rate",
+                "Its rate in the coming step",
+                scale=2,
+                low=min(0, self.first_rate),
+                high=max(1, self.first_rate),
+            )
             for each in (world.mobile, world.planner)
         )
 

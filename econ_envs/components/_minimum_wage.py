@@ -27,7 +27,7 @@ class MinimumWage(Component):
         self.proposed = world.array(fill=self.first_level)
         self.given = world.parameter("minimum_wage", low=0, high=1e9)
         self.sees, self.planner_sees = (
-            each.field("level", "The minimum wage, over the product", scale=3)
+            each.field("level", "The minimum wage, over the product", scale=3, low=0)
             for each in (world.mobile, world.planner)
         )
 

@@ -47,11 +47,11 @@ class Production(Saving):
         self.scale = world.scale
         unit = "times 0.01" if world.scale != 1 else "in coin"
         self.sees_capital, self.each_capital = (
-            field("capital", f"The agent's capital, {unit}", scale=0.005 / world.scale)
+            field("capital", f"The agent's capital, {unit}", scale=0.005 / world.scale, low=0)
             for field in (world.mobile.field, world.planner.field_per_agent)
         )
         self.sees_mean, self.planner_sees_mean = (
-            each.field("mean_capital", f"Everyone's mean capital, {unit}", scale=0.005 / world.scale)
+            each.field("mean_capital", f"Everyone's mean capital, {unit}", scale=0.005 / world.scale, low=0)
             for each in both
         )
         self.sees_shock, self.planner_sees_shock = (

@@ -25,9 +25,11 @@ class Relocation(Component):
         self.total_moves = world.array(dtype=np.int64, in_state=False)
         count = self.regions.count
         self.choice, self.allowed = world.mobile.head("relocate", [f"to region {k}" for k in range(count)])
-        self.sees_home = world.mobile.field("home", "1 for the region in which the agent lives", size=count)
+        self.sees_home = world.mobile.field(
+            "home", "1 for the region in which the agent lives", size=count, low=0, high=1
+        )
         self.sees_shares, self.planner_sees_shares = (
-            each.field("population", "Each region's share of those present", size=count)
+            each.field("population", "Each region's share of those present", size=count, low=0, high=1)
             for each in (world.mobile, world.planner)
         )
 

@@ -51,7 +51,7 @@ class Work(Component):
         self.sees_skill = world.mobile.field("skill", "The log of the agent's skill in the coming step")
         self.each_skill = world.planner.field_per_agent("skill", "The log of its skill in the coming step")
         self.sees_mean, self.planner_sees_mean = (
-            each.field("mean_skill", "Everyone's mean skill, less 1", scale=4)
+            each.field("mean_skill", "Everyone's mean skill, less 1", scale=4, low=-1)
             for each in (world.mobile, world.planner)
         )
 

@@ -31,13 +31,24 @@ class Admission(Component):
         heads, choices = [f"admit {name}" for name in names], [f"up to {n}" for n in range(MOST_PLACES + 1)]
         self.decision = Decision(world, heads, choices, self.period, offered=self.planned)
 
+        slots = world.mobile._unless_compact([role.slots for role in world.economy.roles])
+        most = world.mobile._unless_compact(self.turnover.most[0].tolist())
         self.sees_present, self.planner_present = (
-            each.field("population", "Agents of the role who are present", parts=names, scale=0.3)
+            each.field(
+                "population", "Agents of the role who are present", parts=names, scale=0.3, low=0, high=slots
+            )
             for each in (world.mobile, world.planner)
         )
-        self.sees_places = world.planner.field("places", "Places in a period", parts=names, scale=0.5)
+        self.sees_places = world.planner.field(
+            "places",
+            "Places in a period",
+            parts=names,
+            scale=0.5,
+            low=0,
+            high=max(MOST_PLACES, self.first_places),
+        )
         meaning = "How many more can come in this episode"
-        self.sees_pool = world.planner.field("pool", meaning, parts=names, scale=0.1)
+        self.sees_pool = world.planner.field("pool", meaning, parts=names, scale=0.1, low=0, high=most)
 
     @rule
     def step(self) -> None:

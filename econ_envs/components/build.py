@@ -68,8 +68,8 @@ class Build(Component):
         self.total_built = world.array(dtype=np.int64)
 
         self.choice, self.allowed = world.mobile.head(label, [""])
-        self.sees_pay = world.mobile.field("build_payment", "Pay for one building, over `payment`")
-        self.sees_skill = world.mobile.field("build_skill", "The skill behind that pay", scale=3)
+        self.sees_pay = world.mobile.field("build_payment", "Pay for one building, over `payment`", low=0)
+        self.sees_skill = world.mobile.field("build_skill", "The skill behind that pay", scale=3, low=0)
 
     def reset(self, worlds: np.ndarray) -> None:
         self.base_pay[worlds] = np.nan_to_num(self.next_payment[worlds], nan=self.payment)

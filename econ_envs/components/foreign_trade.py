@@ -43,7 +43,9 @@ class ForeignTrade(Component):
         self.choice, self.allowed = world.mobile.heads([f"ship {name}" for name in names], ["out", "in"])
         meaning = "What an export fetches on the coming step"
         self.sees, self.planner_sees = (
-            each.field("price", meaning, parts=names, scale=1 / self.mean)
+            each.field(
+                "price", meaning, parts=names, scale=1 / self.mean, low=0, high=self.mean * (1 + self.swing)
+            )
             for each in (world.mobile, world.planner)
         )
 

@@ -39,7 +39,9 @@ class Gather(Component):
         self.bonus_chance = world.array(slots)
         self.order, self.luck = world.buffer(slots, np.uint32), world.buffer(slots)
         self.choice, self.allowed = world.mobile.head("move", MOVES)
-        self.sees_bonus = world.mobile.field("bonus_gather_prob", "Chance of a second unit when collecting")
+        self.sees_bonus = world.mobile.field(
+            "bonus_gather_prob", "Chance of a second unit when collecting", low=0, high=1
+        )
 
     @rule
     def arrive(self) -> None:

@@ -29,7 +29,9 @@ class Harvest(Gather):
         self.pay = world.array(slots)  # on this step
         self.taken, self.total_taken = world.array(slots, np.int32), world.array(dtype=np.int64)
         self.wants, self.may = world.mobile.head("harvest", [""])
-        self.sees_ready = world.mobile.field("ready", "Whether the agent can harvest where it stands")
+        self.sees_ready = world.mobile.field(
+            "ready", "Whether the agent can harvest where it stands", low=0, high=1
+        )
 
     @rule
     def arrive(self) -> None:

@@ -30,7 +30,13 @@ class HarvestFee(Levy):
         self.decision = Decision(world, ["fee"], choices, self.period, offered=self.planned)
         self.fee, self.collected = world.array(fill=self.first_fee), world.array()
         self.sees, self.planner_sees = (
-            each.field("rate", "The fee, as a share of the pay") for each in (world.mobile, world.planner)
+            each.field(
+                "rate",
+                "The fee, as a share of the pay",
+                low=min(0, self.first_fee),
+                high=max(1, self.first_fee),
+            )
+            for each in (world.mobile, world.planner)
         )
 
     @rule

@@ -28,7 +28,10 @@ class Haul(Gather):
         super().setup(world)
         self.load = self.settings.load
         self.wait = world.array(self.agents.slots, np.int32)
-        self.sees_wait = world.mobile.field("wait", "Steps until the agent can move again", scale=0.5)
+        longest = np.ceil(self.grid.effort.max())
+        self.sees_wait = world.mobile.field(
+            "wait", "Steps until the agent can move again", scale=0.5, low=0, high=longest
+        )
 
     @rule
     def may_enter(self, agent: int, row: int, col: int) -> bool:

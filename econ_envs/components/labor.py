@@ -64,7 +64,7 @@ class SimpleLabor(Component):
         self.choice, self.allowed = world.mobile.head(
             "work", [f"{k * settings.hours_step:.10g} h" for k in range(1, settings._steps + 1)]
         )
-        self.sees_skill = world.mobile.field("skill", "Wage, over the highest possible", scale=4)
+        self.sees_skill = world.mobile.field("skill", "Wage, over the highest possible", scale=4, low=0)
 
     @rule
     def arrive(self) -> None:

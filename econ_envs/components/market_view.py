@@ -17,29 +17,40 @@ class MarketView(State):
         self.book, self.history, self.scale, self.compact = book, history, world.scale, world.compact
         prices, mobile, planner = history.shape[2], world.mobile, world.planner
 
-        def by_price(audience: Interface, name: str, meaning: str, scale: float = 1.0) -> np.ndarray:
+        def by_price(audience: Interface, name: str, meaning: str, scale: float, high: float) -> np.ndarray:
             return audience.field(
-                name, meaning, parts=goods, size=prices, scale=scale, shown=not self.compact
+                name, meaning, parts=goods, size=prices, scale=scale, shown=not self.compact, low=0, high=high
             )
 
         meaning = "Mean price of recent trades"
-        self.rate = mobile.field("market_rate", meaning, parts=goods, scale=2 / prices)
-        self.planner_rate = planner.field("market_rate", meaning, parts=goods, scale=2 / prices)
+        self.rate = mobile.field(
+            "market_rate", meaning, parts=goods, scale=2 / prices, low=0, high=prices - 1
+        )
+        self.planner_rate = planner.field(
+            "market_rate", meaning, parts=goods, scale=2 / prices, low=0, high=prices - 1
+        )
         meaning = "Trades at each price, fading by 0.5% a step"
-        self.past = by_price(mobile, "price_history", meaning, 0.1 / self.scale)
-        self.planner_past = by_price(planner, "price_history", meaning, 0.1 / self.scale)
-        self.my_bids = by_price(mobile, "my_bids", "Own open bids at each price")
-        self.my_asks = by_price(mobile, "my_asks", "Own open asks at each price")
-        self.other_bids = by_price(mobile, "available_bids", "Others' open bids at each price", 0.5)
-        self.other_asks = by_price(mobile, "available_asks", "Others' open asks at each price", 0.5)
-        self.all_bids = by_price(planner, "full_bids", "All open bids at each price", 0.5)
-        self.all_asks = by_price(planner, "full_asks", "All open asks at each price", 0.5)
+        self.past = by_price(mobile, "price_history", meaning, 0.1 / self.scale, np.inf)
+        self.planner_past = by_price(planner, "price_history", meaning, 0.1 / self.scale, np.inf)
+        most = max_orders * world.agents.slots
+        self.my_bids = by_price(mobile, "my_bids", "Own open bids at each price", 1, max_orders)
+        self.my_asks = by_price(mobile, "my_asks", "Own open asks at each price", 1, max_orders)
+        self.other_bids = by_price(mobile, "available_bids", "Others' open bids at each price", 0.5, most)
+        self.other_asks = by_price(mobile, "available_asks", "Others' open asks at each price", 0.5, most)
+        self.all_bids = by_price(planner, "full_bids", "All open bids at each price", 0.5, most)
+        self.all_asks = by_price(planner, "full_asks", "All open asks at each price", 0.5, most)
 
         queues = [f"{side}-{good}" for good in goods for side in ("bid", "ask")]
         meaning = "Whether another agent has an order open, then the best price over the highest"
-        self.best = mobile.field("best", meaning, parts=queues, size=2, shown=self.compact)
+        self.best = mobile.field("best", meaning, parts=queues, size=2, shown=self.compact, low=0, high=1)
         self.mine = mobile.field(
-            "my", "Own open orders", parts=queues, scale=2 / max_orders, shown=self.compact
+            "my",
+            "Own open orders",
+            parts=queues,
+            scale=2 / max_orders,
+            shown=self.compact,
+            low=0,
+            high=max_orders,
         )
 
     @rule

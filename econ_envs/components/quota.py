@@ -33,11 +33,16 @@ class Quota(Component):
 
         both = (world.mobile, world.planner)
         meaning = "Units that each may take in a period, over the period's length"
-        self.sees, self.planner_sees = (each.field("size", meaning, scale=3) for each in both)
+        self.sees, self.planner_sees = (each.field("size", meaning, scale=3, low=0, high=1) for each in both)
         meaning = "The share of the period that has passed"
-        self.phase, self.planner_phase = (each.field("phase", meaning) for each in both)
-        self.sees_left = world.mobile.field("left", "The agent's unused quota, over the period", scale=3)
-        self.sees_last = world.planner.field("last_harvest", "Units taken per step in the last period")
+        self.phase, self.planner_phase = (each.field("phase", meaning, low=0, high=1) for each in both)
+        self.sees_left = world.mobile.field(
+            "left", "The agent's unused quota, over the period", scale=3, low=0, high=1
+        )
+        most = world.planner._unless_compact(self.agents.slots)
+        self.sees_last = world.planner.field(
+            "last_harvest", "Units taken per step in the last period", low=0, high=most
+        )
 
     @rule
     def arrive(self) -> None:

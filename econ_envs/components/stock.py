@@ -25,9 +25,11 @@ class Stock(Regrowth):
         self.ceiling = float(self.probability[0].max(initial=0))
         meaning = "The whole stock, over the most that the map can hold"
         self.sees, self.planner_sees = (
-            each.field("share", meaning) for each in (world.mobile, world.planner)
+            each.field("share", meaning, low=0, high=1) for each in (world.mobile, world.planner)
         )
-        self.sees_nearby = world.mobile.field("nearby", "On a source: how full the sources around it are")
+        self.sees_nearby = world.mobile.field(
+            "nearby", "On a source: how full the sources around it are", low=0, high=1
+        )
         self.units, self.share = world.buffer(dtype=np.int64), world.buffer()
 
     @rule

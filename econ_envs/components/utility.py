@@ -90,9 +90,9 @@ class Utility(Component):
         self._usual_taste = float(np.median(tastes) * np.median(settings.tastes)) or 1.0
         self._highest_cost, self._shows = float(costs.max()) or 1.0, tastes_differ or costs_differ
         meaning = "The log of the agent's cost of labour over the median one, from -5 to 5"
-        self._sees_taste = world.mobile.field("taste", meaning, shown=tastes_differ)
+        self._sees_taste = world.mobile.field("taste", meaning, shown=tastes_differ, low=-5, high=5)
         meaning = "The agent's own cost of taking part, over the highest"
-        self._sees_cost = world.mobile.field("participation_cost", meaning, shown=costs_differ)
+        self._sees_cost = world.mobile.field("participation_cost", meaning, shown=costs_differ, low=0, high=1)
 
     @rule
     def weighted_cost(self) -> float:

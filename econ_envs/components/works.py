@@ -77,10 +77,12 @@ class Works(Component):
         self.decision = Decision(world, [f"fund {name}" for name in names], [""], self.period)
         meaning = "Whether the work stands, then the share of its life that is left"
         self.sees, self.planner_sees = (
-            each.field("state", meaning, parts=names, size=2) for each in (world.mobile, world.planner)
+            each.field("state", meaning, parts=names, size=2, low=0, high=1)
+            for each in (world.mobile, world.planner)
         )
         meaning = "Steps that agents spent on the site in this period, over the period's length"
-        self.sees_traffic = world.planner.field("traffic", meaning, parts=names)
+        most = world.planner._unless_compact(self.agents.slots)
+        self.sees_traffic = world.planner.field("traffic", meaning, parts=names, low=0, high=most)
 
     @rule
     def price(self, site: int) -> float:

@@ -1,5 +1,7 @@
 """The observations that belong to no rule: the time, and what agents hold and where they are."""
 
+import math
+
 from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
 from econ_envs.core.world import World
@@ -10,8 +12,9 @@ class Time(Component):
         self.scaled = world.scenario.observation_scaling
         meaning = "Share of the episode that has passed" if self.scaled else "Steps taken"
         scale = 1 if self.scaled else 1 / world.scenario.episode_length()
-        self.seen = world.mobile.field("time", meaning, scale=scale)
-        self.planner_sees = world.planner.field("time", meaning, scale=scale)
+        high = 1 if self.scaled else math.inf  # `max_cycles` can be raised
+        self.seen = world.mobile.field("time", meaning, scale=scale, low=0, high=high)
+        self.planner_sees = world.planner.field("time", meaning, scale=scale, low=0, high=high)
 
     @rule
     def observe(self) -> None:
@@ -31,16 +34,21 @@ class Holdings(Component):
         goods = [good.name for good in world.goods]
         items, scale = ["Coin", *goods], [0.002 / self.scale] + [0.3 / self.scale] * len(goods)
         meaning = "Free amount held, times 0.01" if self.scale != 1 else "Free amount held"
-        self.holds = mobile.field("inventory", meaning, parts=items, scale=scale)
-        self.planner_holds = planner.field("inventory", "Always 0", parts=items, shown=not world.compact)
-        self.each_holds = planner.field_per_agent("inventory", meaning, parts=items, scale=scale, shown=local)
+        low = [-math.inf] + [0] * len(goods)  # coin can be owed
+        self.holds = mobile.field("inventory", meaning, parts=items, scale=scale, low=low)
+        self.planner_holds = planner.field(
+            "inventory", "Always 0", parts=items, shown=not world.compact, low=0, high=1
+        )
+        self.each_holds = planner.field_per_agent(
+            "inventory", meaning, parts=items, scale=scale, shown=local, low=low
+        )
         self.worth = mobile.field(
             "wealth", "Free and escrowed coin, likewise", scale=scale[0], shown=world.compact
         )
         meaning, axes = "Position, as a share of the map's size", ["col", "row"]
-        self.stands = mobile.field("loc", meaning, parts=axes, shown=local)
+        self.stands = mobile.field("loc", meaning, parts=axes, shown=local, low=0, high=1)
         self.each_stands = planner.field_per_agent(
-            "loc", meaning, parts=axes, shown=local and vision.planner_sees_map
+            "loc", meaning, parts=axes, shown=local and vision.planner_sees_map, low=0, high=1
         )
 
     @rule

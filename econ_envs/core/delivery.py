@@ -1,6 +1,7 @@
 """The last stages of observing: from the shared buffers to the arrays that each role gets."""
 
 from math import prod
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -8,11 +9,11 @@ from gymnasium import spaces
 from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
 from econ_envs.core.grid import FIRST_ID
-from econ_envs.core.interface import Field, Interface
+from econ_envs.core.interface import Field, Interface, _bounds
 from econ_envs.core.vision import Vision
 from econ_envs.core.world import World
 
-BOUND = 1e30  # of the observation vector: finite, as PettingZoo asks, but never in the way
+BOUND = 1e30  # what stands for infinity in the global state
 
 
 class Blanking(Component):
@@ -83,7 +84,8 @@ class RoleObservation:
         interface, rows = world._roles[role].interface, world._roles[role].rows
         maps = {name: array[:, rows] for name, array in vision.maps().items()} if vision else {}
         self.channels = vision.channels if vision else ()
-        self._highest_id = world.agents.slots + FIRST_ID - 1
+        # Not 255 for the map, or Stable-Baselines3 would take it for a photograph.
+        self._highs = {"map": 254, "idx_map": world.agents.slots + FIRST_ID - 1, "action_mask": 1}
         columns, self.fields = interface.fields_of(role)
         mask_columns, self.action_names = interface.mask_of(role)
 
@@ -94,20 +96,14 @@ class RoleObservation:
         start = len(columns)
         for name, array in folded.items():
             place = slice(start, start := start + prod(array.shape[2:]))
-            self.fields.append(
-                Field(f"world-{name}", place, f"The {name} of shape {array.shape[2:]}, flattened")
-            )
+            meaning = f"The {name} of shape {array.shape[2:]}, flattened"
+            self.fields.append(Field(f"world-{name}", place, meaning, low=0, high=self._highs[name]))
             world.install(Flattening(f"{role} {name}", array, flat[:, :, place]))
         self.arrays = {**({} if folded else maps), "flat": flat, "action_mask": mask}
 
     def space(self) -> spaces.Dict:
-        # Not 255 for the map, or Stable-Baselines3 would take it for a photograph.
-        bounds = {
-            "map": (0, 254),
-            "idx_map": (0, self._highest_id),
-            "flat": (-BOUND, BOUND),
-            "action_mask": (0, 1),
-        }
+        bounds: dict[str, Any] = {name: (0, high) for name, high in self._highs.items()}
+        bounds["flat"] = _bounds(self.fields)
         return spaces.Dict(
             {
                 name: spaces.Box(*bounds[name], array.shape[2:], array.dtype.type)

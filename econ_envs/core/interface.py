@@ -1,6 +1,7 @@
 """How components declare what agents see and do, and where that lands in the shared buffers."""
 
 import copy
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,10 @@ class Field:
     meaning: str
     scale: float = 1.0
     """A multiplier that brings typical values to about 1."""
+    low: float = -math.inf
+    """The least value of an entry. It is at most 0, which is what an empty slot shows."""
+    high: float = math.inf
+    """The greatest value of an entry, and at least 0."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class _Family:
     size: int
     meaning: str
     scale: Scale
+    low: Scale
+    high: Scale
     roles: tuple[str, ...] | None
 
     @property
@@ -43,9 +50,11 @@ class _Family:
     def fields(self, start: int, prefix: str = "") -> list[Field]:
         names = [f"{prefix}{self.name}-{part}" for part in self.parts] or [prefix + self.name]
         starts = range(start, start + self.width, self.size)
+        numbers = np.empty((3, len(names)))
+        numbers[0], numbers[1], numbers[2] = self.scale, np.minimum(self.low, 0), np.maximum(self.high, 0)
         return [
-            Field(name, slice(first, first + self.size), self.meaning, float(scale))
-            for name, first, scale in zip(names, starts, np.broadcast_to(self.scale, len(names)), strict=True)
+            Field(name, slice(first, first + self.size), self.meaning, *own)
+            for name, first, own in zip(names, starts, numbers.T.tolist(), strict=True)
         ]
 
 
@@ -97,13 +106,16 @@ class Interface:
         parts: Sequence[str] | None = None,
         scale: Scale = 1.0,
         shown: bool = True,
+        low: Scale = -math.inf,
+        high: Scale = math.inf,
     ) -> Any:
         """Declare an observation, for `observe` to write: (worlds, slots[, parts][, size]).
 
         With `parts`, there is one field for each, named `<name>-<part>`. What is written to a field that
-        is not `shown` goes nowhere.
+        is not `shown` goes nowhere. `low` and `high` are its bounds in the observation space, which are
+        widened to take in 0. Nothing is clipped to them.
         """
-        family, shape = self._declare(self.families, name, meaning, size, parts, scale, shown)
+        family, shape = self._declare(self.families, name, meaning, size, parts, scale, shown, low, high)
         if self.plan is None or family is None:
             return self._spare(self.slots, shape)
         start = _starts(self.plan.families)[family.name]
@@ -117,13 +129,17 @@ class Interface:
         parts: Sequence[str] | None = None,
         scale: Scale = 1.0,
         shown: bool = True,
+        low: Scale = -math.inf,
+        high: Scale = math.inf,
     ) -> Any:
         """Declare what the planner sees of each mobile agent: (worlds, mobile slots[, parts]).
 
         Compact observations leave these out, so as not to grow with the population.
         """
         shown = shown and not self.world.compact
-        family, shape = self._declare(self.agent_families, name, meaning, None, parts, scale, shown)
+        family, shape = self._declare(
+            self.agent_families, name, meaning, None, parts, scale, shown, low, high
+        )
         if self.plan is None or family is None:
             return self._spare(self.world.agents.slots, shape)
         start = _starts(self.plan.agent_families)[family.name]
@@ -244,22 +260,33 @@ class Interface:
         parts: Sequence[str] | None,
         scale: Scale,
         shown: bool,
+        low: Scale,
+        high: Scale,
     ) -> tuple[_Family | None, tuple[int, ...]]:
         if size is not None and (not isinstance(size, int | np.integer) or size < 1):
             raise ValueError(f"the size of the field {name!r} must be a whole number from 1, not {size!r}")
         if isinstance(parts, str):
             raise ValueError(f"the parts of the field {name!r} must be a list of names, not {parts!r}")
-        if np.ndim(scale) and np.shape(scale) != (len(parts or ()),):
-            raise ValueError(f"the field {name!r} needs one scale, or one for each of its parts")
+        for word, given in ("scale", scale), ("low", low), ("high", high):
+            if np.ndim(given) and np.shape(given) != (len(parts or ()),):
+                raise ValueError(f"the field {name!r} needs one {word}, or one for each of its parts")
+        if not np.less(low, high).all():
+            raise ValueError(f"the field {name!r} needs a low below its high, not {low} and {high}")
         shape = (() if parts is None else (len(parts),)) + (() if size is None else (size,))
         name = f"{self.world.prefix}-{name}" if self.world.prefix else name
         if name in families:
             raise ValueError(f"the field {name!r} is declared twice")
         if shown and all(shape):
-            families[name] = _Family(name, tuple(parts or ()), size or 1, meaning, scale, self._roles())
+            families[name] = _Family(
+                name, tuple(parts or ()), size or 1, meaning, scale, low, high, self._roles()
+            )
             kind = "field" if families is self.families else "per-agent field"
             self._claim(kind, [field.name for field in families[name].fields(0)])
         return families.get(name), shape
+
+    def _unless_compact(self, bound: Any) -> Any:
+        """A bound that depends on the population. Compact observations have one space for any population."""
+        return math.inf if self.world.compact else bound
 
     def _claim(self, kind: str, names: list[str]) -> None:
         for name in names:
@@ -283,6 +310,14 @@ class Interface:
             if self.all_heads
             else int(not self.multi_action)
         )
+
+
+def _bounds(fields: Sequence[Field]) -> tuple[np.ndarray, np.ndarray]:
+    """The low and the high of each entry of the vector that these fields make up."""
+    low, high = np.empty((2, max((field.slice.stop for field in fields), default=0)), np.float32)
+    for field in fields:
+        low[field.slice], high[field.slice] = field.low, field.high
+    return low, high
 
 
 def _width(families: dict[str, _Family]) -> int:

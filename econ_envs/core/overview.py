@@ -1,14 +1,15 @@
 """The global state, for centralised critics."""
 
 from collections.abc import Iterator
-from math import prod
+from math import inf, prod
 
 import numpy as np
+from gymnasium import spaces
 
 from econ_envs.core.delivery import BOUND
 from econ_envs.core.economy import PLANNER
 from econ_envs.core.engine import Engine
-from econ_envs.core.interface import Field
+from econ_envs.core.interface import Field, _bounds
 from econ_envs.core.world import blaming
 
 # These come first, in this order. Programs rely on their indices, so all else goes after them.
@@ -16,6 +17,7 @@ _LEADING = (
     *(f"agents.{name}" for name in ("active", "skill", "labor", "coin", "coin_escrow")),
     *("agents.goods", "agents.goods_escrow", "Grid.position", "Grid.kind", "Grid.amount", "Grid.ids"),
 )
+_NEVER_NEGATIVE = ("agents.coin_escrow", "agents.goods", "agents.goods_escrow", "agents.count", "clock.time")
 Parts = Iterator[tuple[str, np.ndarray]]
 
 
@@ -29,8 +31,28 @@ def state_fields(engine: Engine) -> list[Field]:
     fields, end = [], 0
     for name, part in (*_leading_parts(engine), *_other_parts(engine)):
         place = slice(end, end := end + prod(part.shape[1:]))
-        fields.append(Field(name, place, f"An array of shape {part.shape[1:]}, flattened"))
+        meaning = f"An array of shape {part.shape[1:]}, flattened"
+        fields.append(Field(name, place, meaning, 1.0, *_range_of(engine, name, part)))
     return fields
+
+
+def _state_space(engine: Engine, fields: list[Field]) -> spaces.Box:
+    """The planners' vectors, which come first, have the bounds of their own fields."""
+    low, high = _bounds(fields)
+    planners = fields[0].slice
+    for bound, own in zip((low, high), _bounds(engine.observations[PLANNER].fields), strict=True):
+        bound[planners] = np.resize(own, planners.stop)
+    return spaces.Box(low, high, dtype=np.float32)
+
+
+def _range_of(engine: Engine, name: str, part: np.ndarray) -> tuple[float, float]:
+    """Arrays declare no bounds, so these come from the type. A parameter reads 0 while it is not set."""
+    for parameter in engine.world.parameters.values():
+        if parameter.values is part:
+            return min(0, parameter.low), max(0, parameter.high)
+    if part.dtype in (bool, np.uint8):
+        return 0, 1 if part.dtype == bool else 255
+    return 0 if part.dtype.kind == "u" or name in _NEVER_NEGATIVE else -inf, inf
 
 
 def _leading_parts(engine: Engine) -> Parts:

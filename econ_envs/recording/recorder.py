@@ -8,6 +8,7 @@ import numpy as np
 from econ_envs.core.arguments import whole_number
 from econ_envs.core.batch import Batch
 from econ_envs.core.policy import episode
+from econ_envs.recording._shaping import ShapedRewards
 from econ_envs.recording.episode import Recording
 from econ_envs.recording.file import MAX_BYTES
 from econ_envs.recording.probe import Arrays, Probe
@@ -16,7 +17,9 @@ from econ_envs.recording.probe import Arrays, Probe
 class Recorder:
     """Follows one episode of an env, or of one world of a batch. Make it after the reset, or any step.
 
-    With `observations=False` it leaves out what the agents see, which is most of a recording.
+    `env` may be a view, a vector env, or in wrappers. Rewards are kept as its `step` returns them, and all
+    else as the economy has it. With `observations=False` it leaves out what the agents see, which is most of
+    a recording.
     """
 
     def __init__(self, env: Any, world: int = 0, *, observations: bool = True) -> None:
@@ -25,6 +28,7 @@ class Recorder:
         self._probe = Probe(
             batch, whole_number("world", world, 0, batch.n_worlds - 1), observations=observations
         )
+        self._shaped = ShapedRewards(env, batch)
         first = self._probe.moment()
         for name, array in first.items():
             if name == "reward" or name.startswith("actions."):  # of a step that is not recorded
@@ -42,7 +46,9 @@ class Recorder:
             raise ValueError(f"the world went from step {last} to {now}: call capture() after every step")
         if now > last:
             self._require_room(len(self._moments))
-            self._moments.append(probe.moment())
+            moment = probe.moment()
+            self._shaped.write(moment["reward"], probe.index)
+            self._moments.append(moment)
             self._events.append(probe.events())
 
     def recording(self, name: str | None = None) -> Recording:

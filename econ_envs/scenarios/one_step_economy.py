@@ -35,7 +35,7 @@ class _Outcome(Component):
 
     def setup(self, world: World) -> None:
         self.welfare = world.component(Welfare)
-        self.equality = world.planner.field("equality", "1 less the Gini index of wealth")
+        self.equality = world.planner.field("equality", "1 less the Gini index of wealth", low=0, high=1)
         self.mean = world.planner.field(
             "normalized_per_capita_productivity", "Mean wealth over 1,000", scale=10
         )

@@ -20,6 +20,7 @@ UNEQUAL_ROLES = (
     "class of action spaces is different|different action space sizes|different observation space sizes|"
     "Observations are different shapes|Action space for each agent probably should be"
 )
+UNBOUNDED = "|observation space value is -?infinity"  # as coin is
 every_scenario = pytest.mark.parametrize("scenario", SCENARIOS)
 
 
@@ -43,7 +44,7 @@ def test_api(scenario, observation, warned):
     checks.parallel_api_test(econ_envs.parallel_env(scenario, **settings), num_cycles=120)
     checks.api_test(econ_envs.env(scenario, **settings), num_cycles=130)
     turnover = "|not all possible_agents|all zeros"  # some names go unused, and a leaver sees nothing
-    assert not warned(UNEQUAL_ROLES + turnover * (scenario == "migration_v0"))
+    assert not warned(UNEQUAL_ROLES + UNBOUNDED + turnover * (scenario == "migration_v0"))
 
 
 def test_workers_alone_draw_no_warning(warned):
@@ -93,6 +94,27 @@ def test_copies_made_before_a_reset_have_their_own_luck():
     pickled = pickle.dumps(econ_envs.parallel_env(GTB))
     first, second = (pickle.loads(pickled).reset()[0]["worker_0"]["observation"]["flat"] for _ in range(2))
     assert (first != second).any()
+
+
+@pytest.mark.parametrize("seeded_by", ["reset", "constructor"])
+def test_copies_that_share_a_random_stream_say_so(seeded_by):
+    env = econ_envs.parallel_env(GTB, seed=3 if seeded_by == "constructor" else None)
+    if seeded_by == "reset":
+        env.reset()
+    first, second, reseeded = (pickle.loads(pickle.dumps(env)) for _ in range(3))
+    for copy in first, second:
+        with pytest.warns(UserWarning, match="all copies play the same episodes"):
+            copy.reset()
+    assert_same(first.state(), second.state())
+    with warnings.catch_warnings(action="error"):
+        env.reset(), first.reset(), reseeded.reset(seed=1), reseeded.reset()
+
+
+def test_a_forked_copy_says_so_too(monkeypatch):
+    env = econ_envs.parallel_env(GTB, seed=3)
+    monkeypatch.setattr("os.getpid", lambda: -1)
+    with pytest.warns(UserWarning, match="all copies play the same episodes"):
+        env.reset()
 
 
 def test_an_env_is_world_zero_of_its_seed():

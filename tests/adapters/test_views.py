@@ -1,15 +1,20 @@
 """Single-role views, the Gymnasium env and the vector env."""
 
+import pickle
+
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.wrappers import TimeLimit
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 from stable_baselines3.common.env_checker import check_env as check_for_sb3
+from stable_baselines3.common.vec_env import DummyVecEnv
 
 import econ_envs
-from econ_envs.adapters import AgentView, RoleVectorEnv, RoleView
+from econ_envs.adapters import AgentView, RoleVectorEnv, RoleView, SlotView
+from econ_envs.core.policy import RandomPolicy
 from stage import GTB, SCENARIOS, assert_same
 
 RANDOM = {"worker": "random", "planner": "random"}
@@ -57,6 +62,99 @@ def test_fixed_slots_outlast_their_agents():
     assert infos["worker_1"]["active"] and len(view.agents) == 4
     move = 46 + np.flatnonzero(observations["worker_1"]["action_mask"][46:])[0]
     assert view.step({"worker_1": move})[1]["worker_1"] < 0
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_slot_views_pass_pettingzoos_checks(scenario):
+    def view():
+        return SlotView(econ_envs.parallel_env(scenario, max_cycles=30))
+
+    parallel_api_test(view(), num_cycles=30)
+    parallel_seed_test(view, num_cycles=30)
+
+
+@pytest.mark.parametrize("observation", ["structured", "flat", "compact"])
+def test_a_slot_view_is_the_batch_while_agents_come_and_go(observation):
+    settings = {"max_cycles": 60, "tax": {"period": 5}, "arrival_chance": 0.5, "observation": observation}
+    view = SlotView(econ_envs.parallel_env("migration_v0", **settings))
+    batch, departures = econ_envs.make_batch("migration_v0", **settings), 0
+    slots = {f"{role}_{n}": (role, n) for role in batch.roles for n in range(batch.n_slots(role))}
+    keys = view.reset(seed=0)[1]["planner_0"].keys()
+    batch.reset(seed=0)
+    for _ in range(60):
+        assert view.agents == view.possible_agents == list(slots)
+        actions = batch.sample_actions()
+        seen, rewards, terminations, truncations, infos = view.step(
+            {slot: actions[role][0, n] for slot, (role, n) in slots.items()}
+        )
+        observed, earned, done = batch.step(actions)
+        for slot, (role, n) in slots.items():
+            info, arrays = infos[slot], {name: array[0, n] for name, array in observed[role].items()}
+            own = info | {"observation": seen[slot]} if observation == "flat" else seen[slot]
+            assert_same(np.hstack(own["action_mask"]), arrays.pop("action_mask"))
+            assert_same(own["observation"], arrays if observation == "structured" else arrays["flat"])
+            assert view.observation_spaces[slot].contains(seen[slot]) and info.keys() == keys
+            assert (info["active"], info["left"]) == (batch.active[role][0, n], batch.left[role][0, n])
+            assert (rewards[slot], terminations[slot], truncations[slot]) == (
+                earned[role][0, n],
+                False,
+                *done,
+            )
+            departures += info["left"]
+    assert departures > len(slots) and not view.agents
+    assert view.metrics()["welfare"] == batch.metrics()["welfare"][0]
+
+
+def test_a_slot_view_leaves_out_the_roles_that_have_policies():
+    view = SlotView(economy(), {"planner": lambda seen: [21] * 7})
+    assert list(view.reset(seed=0)[0]) == [f"worker_{n}" for n in range(4)]
+    view.step({})
+    assert view.metrics()["tax_rate_3"] == 1
+    with pytest.raises(ValueError, match="no agent is left"):
+        SlotView(economy(), RANDOM)
+
+
+@pytest.mark.parametrize("kind", [lambda env: env, SlotView, lambda env: RoleView(env, "worker")])
+def test_the_dicts_of_spaces_hold_the_same_spaces(kind):
+    env = kind(economy())
+    assert list(env.observation_spaces) == list(env.action_spaces) == env.possible_agents
+    for agent in env.possible_agents:
+        assert env.observation_spaces[agent] is env.observation_space(agent)
+        assert env.action_spaces[agent] is env.action_space(agent)
+    assert env.state_space is env.state_space
+
+
+@pytest.mark.parametrize(
+    "vectorize",
+    [lambda view: DummyVecEnv([lambda: view]), lambda view: SyncVectorEnv([lambda: TimeLimit(view, 9)])],
+)
+def test_a_vector_env_sets_the_economys_attributes_through_a_view(vectorize):
+    view = AgentView(economy(tax="none"), "worker_0")
+    env = vectorize(view)
+    assert list(env.get_attr("tax_rates")) == [None]
+    env.set_attr("tax_rates", 0.25)
+    env.set_attr("max_cycles", 1)
+    view.reset(seed=0)
+    assert view.step(0)[3] and view.metrics()["tax_rate_3"] == 0.25
+    assert list(env.get_attr("tax_rates")) == [[0.25] * 7]
+    with pytest.raises(AttributeError, match="'tax' is fixed once an economy is made"):
+        env.set_attr("tax", "saez")
+    with pytest.raises(AttributeError, match="policies"):
+        env.set_attr("policies", RANDOM)
+
+
+def test_copies_of_a_view_draw_their_own_partners_actions():
+    def rates(view):
+        view.reset()
+        view.step({})
+        return view.batch.world().array("PeriodicBracketTax.rates").tolist()
+
+    env = economy()
+    pickled = pickle.dumps(RoleView(env, "worker", {"planner": RandomPolicy(env.batch)}))
+    assert rates(pickle.loads(pickled)) != rates(pickle.loads(pickled))
+    assert rates(RoleView(economy(seed=1), "worker", RANDOM)) == rates(
+        RoleView(economy(seed=1), "worker", RANDOM)
+    )
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # advice on image sizes and the like

@@ -90,6 +90,7 @@ def check_invariants(batch, observed, state):
         space, empty = batch.observation_space(role), ~batch.active[role]
         assert space.contains({name: array[0, 0] for name, array in arrays.items()})
         assert np.isfinite(arrays["flat"]).all()
+        assert ((space["flat"].low <= arrays["flat"]) & (arrays["flat"] <= space["flat"].high)).all()
         assert not any(array[empty].any() for name, array in arrays.items() if name != "action_mask")
         assert (
             arrays["action_mask"][empty].sum(axis=1) == np.prod(batch.action_space(role).shape or 1)

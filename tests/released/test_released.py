@@ -19,6 +19,7 @@ from stable_baselines3 import SAC
 from econ_baselines import compare, load_policy, load_recipe, train
 from econ_baselines.es import ModelStore
 from econ_baselines.report import write_report
+from econ_baselines.sb3.vec_env import role_env
 from econ_baselines.study.folder import read_results
 from econ_baselines.study.stored import results_so_far
 from econ_envs import render
@@ -199,6 +200,19 @@ def test_an_sb3_zip_loads(name, kind):
         kind = getattr(import_module(module), attribute)
     model, kept = kind.load(RELEASE / "sb3" / f"{name}.zip", device="cpu"), stored(name, "sb3")
     assert policies.outputs(model.policy, kept["inputs"]) == approx(kept["outputs"], rel=1e-4, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["ppo", "two_level"])
+def test_an_sb3_zip_with_the_old_bounds_loads_onto_an_env(name):
+    path, kept = RELEASE / "sb3" / f"{name}.zip", stored(name, "sb3")
+    policy = load_policy(RELEASE / "runs" / name)
+    env = role_env(policy.recipe, policy.make_batch(2), {"ppo": "planner", "two_level": "worker"}[name])
+    with pytest.raises(ValueError, match="Observation spaces do not match"):
+        MaskablePPO.load(path, env, device="cpu")
+    model = MaskablePPO.load(path, env, "cpu", custom_objects={"observation_space": env.observation_space})
+    assert policies.outputs(model.policy, kept["inputs"]) == approx(kept["outputs"], rel=1e-4, abs=1e-5)
+    model.learn(1)
+    assert policies.outputs(model.policy, kept["inputs"]) != approx(kept["outputs"], rel=1e-4, abs=1e-5)
 
 
 def test_a_saved_sb3_policy_loads():

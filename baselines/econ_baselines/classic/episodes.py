@@ -9,7 +9,7 @@ import numpy as np
 from pettingzoo import ParallelEnv
 
 from econ_baselines.classic.agent import Agent
-from econ_baselines.classic.spaces import Inputs
+from econ_baselines.classic.spaces import Inputs, _without_bounds
 from econ_baselines.classic.worlds import SOLO, GymnasiumWorlds, ParallelWorld, Seed, Worlds
 from econ_baselines.rollout.observations import field_scales
 from econ_envs.adapters.parallel import ParallelEconomy
@@ -27,6 +27,7 @@ def independent_agents(env: Parallel, *, seed: int = 0, **parts: Any) -> dict[st
         fields = economy.fields(name) if isinstance(economy, ParallelEconomy) else []
         unwrapped = fields and space == economy.observation_space(name)
         scale: Any = {"scale": field_scales(fields, Inputs(space).size)} if unwrapped else {}
+        space = _without_bounds(space) if unwrapped else space
         agents[name] = Agent(space, env.action_space(name), seed=own_seed, **scale | parts)
     return agents
 

@@ -39,6 +39,14 @@ class Inputs:
         return scaled / np.maximum(1, np.abs(scaled) + self._unbounded)
 
 
+def _without_bounds(space: Any) -> Any:
+    """An economy's space with its vectors unbounded, so that `Inputs` goes by the fields' scales."""
+    if isinstance(space, spaces.Dict):
+        return spaces.Dict({name: _without_bounds(part) for name, part in space.items()})
+    is_vector = isinstance(space, spaces.Box) and space.dtype == np.float32
+    return spaces.Box(-np.inf, np.inf, space.shape, np.float32) if is_vector else space
+
+
 class Actions:
     """A model's outputs are (heads, width): a value for each choice, or a mean and a spread for each real."""
 

@@ -10,6 +10,7 @@ from econ_baselines.classic.agent import Agent
 from econ_baselines.classic.episodes import spawn
 from econ_baselines.classic.gymnasium_ids import is_gymnasium_id
 from econ_baselines.classic.recipe import ClassicRecipe
+from econ_baselines.classic.spaces import _without_bounds
 from econ_baselines.classic.worlds import SOLO
 from econ_baselines.learner import nest, section
 from econ_baselines.rollout.observations import field_scales
@@ -80,8 +81,8 @@ class EconomyPolicy(TrainedPolicy, Cast):
         ):
             if "map" in example.observation_space(role).spaces:
                 raise ValueError("a classic agent reads one vector: set observation to 'compact' or 'flat'")
-            space = example.observation_space(role)["flat"]
-            scale = field_scales(example.fields(role), space.shape[0])  # type: ignore[index]
+            space = _without_bounds(example.observation_space(role)["flat"])
+            scale = field_scales(example.fields(role), space.shape[0])
             self.agents[name] = recipe.make_agent(space, example.action_space(role), scale=scale, seed=seed)
 
     def seed(self, seed: int) -> None:

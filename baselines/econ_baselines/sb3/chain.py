@@ -8,8 +8,8 @@ from gymnasium.spaces import Dict
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from econ_baselines.sb3.vec_env import SlotVecEnv
-from econ_envs import parallel_env
+from econ_baselines.sb3.vec_env import SlotVecEnv, _has_arrivals
+from econ_envs import Batch, parallel_env
 from econ_envs.adapters import RoleView
 from econ_envs.core.arguments import whole_number
 
@@ -27,7 +27,8 @@ def make_vec_env(
     """`n_envs` copies of an economy, with one SB3 env for each slot of `role`, which is by default the first.
 
     `policies` maps other roles to a policy or to "random". Those without one do nothing.
-    With `cpus`, the copies run in so many other processes.
+    With `cpus`, the copies run in so many other processes. With `render_mode="rgb_array"`, `render()` gives a
+    picture of the first. It is in a `VecMonitor`, unless the role has arrivals: that would count empty slots.
     """
     try:
         import supersuit
@@ -41,19 +42,19 @@ def make_vec_env(
     # SuperSuit needs equal agents who stay. It pickles clones, which share no random stream before a reset.
     copies = supersuit.pettingzoo_env_to_vec_env_v1(RoleView(env, role, policies, fixed_slots=True))
     copies = supersuit.concat_vec_envs_v1(copies, whole_number("n_envs", n_envs, 1), cpus, "gymnasium")
-    venv = VecMonitor(MaskedVecEnv(copies))
+    venv = MaskedVecEnv(copies, _has_arrivals(env.batch, role), env.render_mode)
     venv.seed(seed)
-    return venv
+    return venv if venv._has_arrivals else VecMonitor(venv)
 
 
 class MaskedVecEnv(SlotVecEnv):
     """SuperSuit's vector env as SB3 needs it. SuperSuit's own wrapper has no seeds and no masks."""
 
-    def __init__(self, venv: Any) -> None:
-        self.venv = venv
+    def __init__(self, venv: Any, has_arrivals: bool = False, render_mode: str | None = None) -> None:
+        self.venv, self.render_mode = venv, render_mode
         space = venv.observation_space
         space = space["observation"] if isinstance(space, Dict) else space
-        super().__init__(venv.num_envs, space, venv.action_space)
+        super().__init__(venv.num_envs, space, venv.action_space, has_arrivals)
 
     @property
     def views(self) -> list[RoleView]:
@@ -67,6 +68,7 @@ class MaskedVecEnv(SlotVecEnv):
         seed = self._seeds[0]
         scrambled = None if seed is None else np.random.SeedSequence(seed).generate_state(1).item()
         self._reset_seeds()
+        self._returns[:] = self._lengths[:] = 0
         return self._keep_masks(*self.venv.reset(seed=scrambled))
 
     def observe(self) -> np.ndarray:
@@ -86,16 +88,26 @@ class MaskedVecEnv(SlotVecEnv):
             infos[row]["TimeLimit.truncated"] = bool(truncated[row] and not terminated[row])
             if isinstance(last := infos[row].get("terminal_observation"), dict):
                 infos[row]["terminal_observation"] = last["observation"]
+        self._monitor(self._active, rewards, dones, infos)
         return self._keep_masks(observations, infos), rewards, dones, infos
 
     def action_masks(self) -> np.ndarray:
         return self.masks
 
+    def get_images(self) -> list[np.ndarray]:
+        return [self.venv.render()]
+
     def close(self) -> None:
         self.venv.close()
 
+    def _worlds(self) -> list[tuple[Batch, int]]:
+        if not hasattr(self.venv, "vec_envs"):
+            raise AttributeError("the copies run in other processes, out of reach: leave out cpus")
+        return [(view.batch, 0) for view in self.views]
+
     def _keep_masks(self, observations: Any, infos: list[dict[str, Any]]) -> np.ndarray:
         """Takes the masks from where the observation mode has them. Several heads have a tuple of masks."""
+        self._active = [info["active"] for info in infos]
         if isinstance(observations, dict):
             masks, observations = observations["action_mask"], observations["observation"]
             self.masks = np.hstack(masks) if isinstance(masks, tuple) else masks

@@ -79,7 +79,7 @@ class SB3Learner(Learner):
         env = make_vec_env(
             recipe.scenario, self.role, self.budget.n_worlds, recipe.seed, policies=policies, **recipe.env
         )
-        self.env: Any = VecNormalize(env, norm_obs=False, gamma=recipe.discount_factor)
+        self.env: Any = VecNormalize(env.unwrapped, norm_obs=False, gamma=recipe.discount_factor)
         self.views = self.env.views
         self.model = stock_model(recipe, self.env, self._example, self.role, n_steps=self.budget.round_steps)
         self.env.reset()
@@ -121,7 +121,7 @@ class SB3Learner(Learner):
     def state(self) -> dict[str, np.ndarray]:
         env, scale, network = self.env, self.env.ret_rms, self.model.policy
         play = {"counts": [self.steps, self.episodes], "scale": [scale.mean, scale.var, scale.count]}
-        play |= {"discounted": env.returns, "returns": env.episode_returns}
+        play |= {"discounted": env.returns, "returns": env.unwrapped._returns}
         parts = {
             f"roles/{self.role}/weights": network.state_dict(),
             f"roles/{self.role}/adam": moments(network.optimizer),
@@ -139,7 +139,7 @@ class SB3Learner(Learner):
             play["counts"].tolist(),
             play["scale"],
         )
-        env.returns[:], env.episode_returns[:] = play["discounted"], play["returns"]
+        env.returns[:], env.unwrapped._returns[:] = play["discounted"], play["returns"]
         self._generator.set_state(torch.tensor(play["random"]))
         for number, view in enumerate(self.views):
             view.env.batch.restore(section(state, f"worlds/{number}"))
@@ -147,7 +147,8 @@ class SB3Learner(Learner):
     def _on_step(self, variables: dict[str, Any], _: Any) -> bool:
         self.steps, infos = self.steps + len(self.views), variables["infos"]
         for row in np.flatnonzero(variables["dones"]):
-            self._results[f"reward/{self.role}"].append(infos[row]["episode"]["r"])
+            if "episode" in infos[row]:  # which an empty slot has not
+                self._results[f"reward/{self.role}"].append(infos[row]["episode"]["r"])
             if "episode_metrics" in infos[row] and row % self._example.n_slots(self.role) == 0:
                 self.episodes += 1
                 for name, value in infos[row]["episode_metrics"].items():

@@ -80,7 +80,14 @@ class TaxComparison(Component):
         self.rebate, self.requirement = register.taxes[0].rebate, register.taxes[0]._requirement
         names = [f"region_{k}" for k in range(world.regions.count)]
         self.sees_rates, self.planner_sees_rates = (
-            each.field("rates", "The rate of each bracket there", parts=names, size=register.cutoffs.shape[1])
+            each.field(
+                "rates",
+                "The rate of each bracket there",
+                parts=names,
+                size=register.cutoffs.shape[1],
+                low=-1,
+                high=1,
+            )
             for each in (world.mobile, world.planner)
         )
         meaning = "Lump sum less tax there, less that at home, if the period ended now and nobody else moved"

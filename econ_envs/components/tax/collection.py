@@ -50,14 +50,19 @@ class IncomeTax(Levy):
     def _declare_observations(self, world: World, brackets: int) -> None:
         both, self.compact = (world.mobile, world.planner), world.compact
         meaning = "Whether the coming step sets the rates"
-        self.first_day, self.planner_first_day = (each.field("is_first_day", meaning) for each in both)
+        self.first_day, self.planner_first_day = (
+            each.field("is_first_day", meaning, low=0, high=1) for each in both
+        )
         meaning = "Whether the coming step collects the tax"
-        self.tax_day, self.planner_tax_day = (each.field("is_tax_day", meaning) for each in both)
+        self.tax_day, self.planner_tax_day = (
+            each.field("is_tax_day", meaning, low=0, high=1) for each in both
+        )
         self.phase, self.planner_phase = (
-            each.field("tax_phase", "The coming day, over the period") for each in both
+            each.field("tax_phase", "The coming day, over the period", low=0, high=1) for each in both
         )
         self.schedule, self.planner_schedule = (
-            each.field("curr_rates", "The rate of each bracket", size=brackets) for each in both
+            each.field("curr_rates", "The rate of each bracket", size=brackets, low=-1, high=1)
+            for each in both
         )
         size, which = (
             (QUANTILES, "Quantiles of") if self.compact else (self.agents.slots, "Sorted, everyone's")
@@ -72,16 +77,18 @@ class IncomeTax(Levy):
             for each in both
         )
         meaning = "The rate on one more coin of income"
-        self.marginal = world.mobile.field("marginal_rate", meaning)
+        self.marginal = world.mobile.field("marginal_rate", meaning, low=-1, high=1)
         self.so_far = world.mobile.field(
             "income", "Income so far this period", scale=0.01, shown=self.compact
         )
         each = world.planner.field_per_agent
-        self.each_marginal = each("curr_marginal_rate", meaning)
+        self.each_marginal = each("curr_marginal_rate", meaning, low=-1, high=1)
         self.each_last_income = each(
             "last_income", "Income per step in the last period", scale=self.period / 200
         )
-        self.each_last_marginal = each("last_marginal_rate", "The marginal rate at the last collection")
+        self.each_last_marginal = each(
+            "last_marginal_rate", "The marginal rate at the last collection", low=-1, high=1
+        )
 
     @rule
     def income(self, agent: int) -> float:
