@@ -37,9 +37,10 @@ lint: $(call installed,$(EXTRAS))
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The generated tables of the scenarios' pages, and the notebook's outputs.
+# The generated tables of the scenarios' and the wrappers' pages, and the notebook's outputs.
 docs: $(call installed,$(EXTRAS))
 	$(BIN)/python docs/generate.py
+	$(BIN)/python tests/wrappers/table.py
 	$(BIN)/jupyter-execute --inplace examples/taxes.ipynb
 
 # The rules again, compiled with a check on every index.

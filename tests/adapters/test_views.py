@@ -10,6 +10,7 @@ from gymnasium.wrappers import TimeLimit
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 from stable_baselines3.common.env_checker import check_env as check_for_sb3
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 import econ_envs
@@ -141,6 +142,12 @@ def test_a_vector_env_sets_the_economys_attributes_through_a_view(vectorize):
         env.set_attr("tax", "saez")
     with pytest.raises(AttributeError, match="policies"):
         env.set_attr("policies", RANDOM)
+
+
+def test_sb3_reaches_a_view_inside_a_monitor():
+    view = AgentView(economy(), "worker_0")
+    DummyVecEnv([lambda: Monitor(view)]).env_method("set_wrapper_attr", "tax_cap", 0.5)
+    assert view.batch._world.parameters["tax_cap"].values == 0.5
 
 
 def test_copies_of_a_view_draw_their_own_partners_actions():

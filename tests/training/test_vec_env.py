@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
@@ -142,6 +144,18 @@ def test_it_draws_the_first_world(kind):
     batch = env.batch if kind == "batch" else env.views[0].batch
     np.testing.assert_array_equal(env.render(), render.frame(batch))
     assert (env.render() != first).any() and env.unwrapped.metadata["render_fps"] == 10
+
+
+@pytest.mark.slow
+def test_copies_in_other_processes_play_and_draw_alike():
+    settings = {"observation": "flat", "render_mode": "rgb_array", "max_cycles": 3}
+    results = []
+    for cpus in 0, 1:
+        with closing(vec_env("chain", "commons_v0", "worker", cpus=cpus, **settings)) as env:
+            first = env.reset(), env.action_masks(), env.render()
+            infos = [env.step(np.ones(12, int))[3] for _ in range(3)][-1]
+            results.append([*first, [info["episode"]["r"] for info in infos]])
+    np.testing.assert_equal(*results)
 
 
 def test_other_roles_follow_their_policies():

@@ -24,7 +24,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "wrappers.md"
 MODES = ("structured", "flat", "compact")
 NAME, AGENT, ROWS = "gather_trade_build_v0", "worker_1", 8
 ACTIONS = [47, 1, 49, 49, 0, 46, 48, 47]  # moves, a bid and nothing
-SETTINGS = {"max_cycles": len(ACTIONS), "tax": "none", "auction": {"max_orders": 1}}
+SETTINGS = {"max_cycles": len(ACTIONS), "tax": "none", "auction": {"max_orders": 1}, "starting_coin": 900}
 
 
 class Episode(NamedTuple):
@@ -63,7 +63,9 @@ def play(first, step, space, actions):
         for column, value in zip(episode, split(each(np.array, seen), info), strict=False):
             column.append(value)
         if action is None or np.all(episode.dones[-1:] or False):
-            return episode._replace(total=info.get("episode", {}).get("r"), mask_was_seen="action_mask" not in info), fits
+            return episode._replace(
+                total=info.get("episode", {}).get("r"), mask_was_seen="action_mask" not in info
+            ), fits
         seen, reward, terminated, truncated, info = step(action)
         episode.rewards.append(reward)
         episode.dones.append(np.logical_or(terminated, truncated))
@@ -155,7 +157,9 @@ def flattened(e):
     def row(seen, mask):
         parts = [seen[name] for name in sorted(seen)] if isinstance(seen, dict) else [seen]
         rows = np.shape(mask)[:-1]
-        return np.concatenate([np.reshape(part, (*rows, -1)) for part in [mask] * e.mask_was_seen + parts], axis=-1)
+        return np.concatenate(
+            [np.reshape(part, (*rows, -1)) for part in [mask] * e.mask_was_seen + parts], axis=-1
+        )
 
     return e._replace(seen=list(map(row, e.seen, e.masks)))
 
@@ -240,7 +244,9 @@ def padded(e):
 
 
 def into_vector_env(env):
-    return supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(env), 2, base_class="gymnasium")
+    return supersuit.concat_vec_envs_v1(
+        supersuit.pettingzoo_env_to_vec_env_v1(env), 2, base_class="gymnasium"
+    )
 
 
 TWICE, STUCK, SURELY = np.repeat(ACTIONS[:4], 2), ACTIONS[:1] * len(ACTIONS), 1 - 1e-9
@@ -256,7 +262,7 @@ PAIRS = [
     ("dtype_v0", "DtypeObservationParallelV1", (np.float64,), doubles),
     ("flatten_v0", "FlattenObservationParallelV1", (), flattened),
     ("frame_skip_v0", "FrameSkipParallelV1", (2,), every_other, TWICE),
-    ("frame_stack_v1", "FrameStackV3", (2,), windows(side_by_side)),
+    ("frame_stack_v2", "FrameStackV3", (2,), windows(side_by_side, bare)),
     ("max_observation_v0", "MaxObservationParallelV1", (2,), windows(np.maximum, bare)),
     ("normalize_obs_v0", "RescaleObservationParallelV1", (0, 1), never_right),
     ("pad_action_space_v0", "PadActionSpaceParallelV1", (), bare, ACTIONS, with_planner),
@@ -268,9 +274,12 @@ TABLES = {
         parallel,
         {f"`{name}`": Case(getattr(supersuit, name), *rest) for name, _, *rest in PAIRS}
         | {
+            "`frame_stack_v1`": Case(supersuit.frame_stack_v1, (2,), windows(side_by_side)),
             "`reward_lambda_v0`, where 0 stays 0": Case(supersuit.reward_lambda_v0, (abs,), rewarded(abs)),
             "`reward_lambda_v0`, otherwise": Case(supersuit.reward_lambda_v0, (np.exp,), rewarded(np.exp)),
-            "`pettingzoo_env_to_vec_env_v1`, `concat_vec_envs_v1`": Case(into_vector_env, (), env=concatenated),
+            "`pettingzoo_env_to_vec_env_v1`, `concat_vec_envs_v1`": Case(
+                into_vector_env, (), env=concatenated
+            ),
         },
     ),
     "pettingzoo": (parallel, {f"`{name}`": Case(getattr(zoo, name), *rest) for _, name, *rest in PAIRS}),
@@ -281,7 +290,9 @@ TABLES = {
             "`DelayObservation`": Case(gym.DelayObservation, (1,), delayed),
             "`DtypeObservation`": Case(gym.DtypeObservation, (np.float64,), doubles),
             "`FlattenObservation`": Case(gym.FlattenObservation, (), flattened),
-            "`FrameStackObservation`": Case(gym.FrameStackObservation, (2,), windows(lambda *two: np.stack(two), bare)),
+            "`FrameStackObservation`": Case(
+                gym.FrameStackObservation, (2,), windows(lambda *two: np.stack(two), bare)
+            ),
             "`NormalizeObservation`": Case(gym.NormalizeObservation, (), normalized(rewards=False)),
             "`NormalizeReward`": Case(gym.NormalizeReward, (1,), normalized(seen=False)),
             "`RecordEpisodeStatistics`": Case(gym.RecordEpisodeStatistics, (), totalled),
@@ -293,8 +304,12 @@ TABLES = {
             "`vector.NormalizeObservation`": Case(
                 gym.vector.NormalizeObservation, (), normalized(rewards=False), env=vector
             ),
-            "`vector.NormalizeReward`": Case(gym.vector.NormalizeReward, (1,), normalized(seen=False), env=vector),
-            "`vector.RecordEpisodeStatistics`": Case(gym.vector.RecordEpisodeStatistics, (), totalled, env=vector),
+            "`vector.NormalizeReward`": Case(
+                gym.vector.NormalizeReward, (1,), normalized(seen=False), env=vector
+            ),
+            "`vector.RecordEpisodeStatistics`": Case(
+                gym.vector.RecordEpisodeStatistics, (), totalled, env=vector
+            ),
         },
     ),
     "sb3": (
@@ -312,8 +327,10 @@ TABLES = {
 
 def same(found, expected):
     if isinstance(expected, dict):
-        return isinstance(found, dict) and found.keys() == expected.keys() and all(
-            same(found[name], part) for name, part in expected.items()
+        return (
+            isinstance(found, dict)
+            and found.keys() == expected.keys()
+            and all(same(found[name], part) for name, part in expected.items())
         )
     if isinstance(expected, list):
         return found is not None and len(found) == len(expected) and all(map(same, found, expected))
@@ -331,7 +348,9 @@ def verdict(case, env, mode):
     except Exception:
         return "raises"
     expected = case.expected(twin)
-    if not all(same(getattr(found, part), getattr(expected, part)) for part in ("seen", "rewards", "dones", "total")):
+    if not all(
+        same(getattr(found, part), getattr(expected, part)) for part in ("seen", "rewards", "dones", "total")
+    ):
         return "**wrong**"
     if not same(found.masks, expected.masks):
         return "loses the mask"

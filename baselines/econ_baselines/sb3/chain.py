@@ -69,7 +69,10 @@ class MaskedVecEnv(SlotVecEnv):
         scrambled = None if seed is None else np.random.SeedSequence(seed).generate_state(1).item()
         self._reset_seeds()
         self._returns[:] = self._lengths[:] = 0
-        return self._keep_masks(*self.venv.reset(seed=scrambled))
+        observations, infos = self.venv.reset(seed=scrambled)
+        if not hasattr(self.venv, "vec_envs"):  # Each process sends a list of its rows and their infos.
+            infos = [info for rows in infos for _, info in rows]
+        return self._keep_masks(observations, infos)
 
     def observe(self) -> np.ndarray:
         """The observations, read again after the `views` were changed."""
