@@ -30,11 +30,11 @@ class _ParallelEnv(ParallelEnv[str, Any, Any]):
     """Has the spaces in dicts too, where some trainers look for them."""
 
     @cached_property
-    def observation_spaces(self) -> dict[str, spaces.Space[Any]]:  # type: ignore[override]
+    def observation_spaces(self) -> dict[str, spaces.Space[Any]]:
         return {agent: self.observation_space(agent) for agent in self.possible_agents}
 
     @cached_property
-    def action_spaces(self) -> dict[str, spaces.Space[Any]]:  # type: ignore[override]
+    def action_spaces(self) -> dict[str, spaces.Space[Any]]:
         return {agent: self.action_space(agent) for agent in self.possible_agents}
 
 

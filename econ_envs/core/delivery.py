@@ -102,7 +102,7 @@ class RoleObservation:
         self.arrays = {**({} if folded else maps), "flat": flat, "action_mask": mask}
 
     def space(self) -> spaces.Dict:
-        bounds: dict[str, Any] = {name: (0, high) for name, high in self._highs.items()}
+        bounds: dict[str, tuple[Any, Any]] = {name: (0, high) for name, high in self._highs.items()}
         bounds["flat"] = _bounds(self.fields)
         return spaces.Dict(
             {

@@ -44,7 +44,7 @@ class SlotVecEnv(VecEnv):
         has_arrivals: bool = False,
     ) -> None:
         super().__init__(num_envs, observation_space, action_space)
-        self.metadata["render_fps"] = 10
+        self.metadata: dict[str, Any] = self.metadata | {"render_fps": 10}
         self._has_arrivals, self._began = has_arrivals, time.time()
         self._returns, self._lengths = np.zeros(num_envs, np.float32), np.zeros(num_envs, np.int32)
 
@@ -58,9 +58,9 @@ class SlotVecEnv(VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         """Set a parameter, such as `tax_rates`, or `max_cycles`. `indices` must cover whole worlds."""
-        worlds, rows = self._worlds(), np.zeros(self.num_envs, bool)
-        rows[list(self._get_indices(indices))] = True
-        rows = rows.reshape(len(worlds), -1)
+        worlds = self._worlds()
+        rows = np.zeros((len(worlds), self.num_envs // len(worlds)), bool)
+        rows.flat[list(self._get_indices(indices))] = True
         if (rows.any(axis=1) != rows.all(axis=1)).any():
             raise ValueError(f"indices must be all of a world's {rows.shape[1]} rows, or none of them")
         chosen: dict[Batch, list[int]] = {}
