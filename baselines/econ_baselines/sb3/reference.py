@@ -77,7 +77,7 @@ class SB3Learner(Learner):
         self._generator = torch.Generator().manual_seed(recipe.seed)
         self._partners = stored_partners(recipe.partners)
         env = make_vec_env(recipe.scenario, self.role, self.budget.n_worlds, recipe.seed, **recipe.env)
-        self.env: Any = VecNormalize(env, norm_obs=False, gamma=recipe.discount_factor)
+        self.env: Any = VecNormalize(env.unwrapped, norm_obs=False, gamma=recipe.discount_factor)
         self.views = self.env.views
         for view in self.views:  # A script plays only the world that it was made for.
             policies = make_partners(recipe.partners, self._partners, view.env.batch, recipe.task)
@@ -122,7 +122,7 @@ class SB3Learner(Learner):
     def state(self) -> dict[str, np.ndarray]:
         env, scale, network = self.env, self.env.ret_rms, self.model.policy
         play = {"counts": [self.steps, self.episodes], "scale": [scale.mean, scale.var, scale.count]}
-        play |= {"discounted": env.returns, "returns": env.episode_returns}
+        play |= {"discounted": env.returns, "returns": env.unwrapped._returns}
         parts = {
             f"roles/{self.role}/weights": network.state_dict(),
             f"roles/{self.role}/adam": moments(network.optimizer),
@@ -140,7 +140,7 @@ class SB3Learner(Learner):
             play["counts"].tolist(),
             play["scale"],
         )
-        env.returns[:], env.episode_returns[:] = play["discounted"], play["returns"]
+        env.returns[:], env.unwrapped._returns[:] = play["discounted"], play["returns"]
         self._generator.set_state(torch.tensor(play["random"]))
         for number, view in enumerate(self.views):
             view.env.batch.restore(section(state, f"worlds/{number}"))
@@ -148,7 +148,8 @@ class SB3Learner(Learner):
     def _on_step(self, variables: dict[str, Any], _: Any) -> bool:
         self.steps, infos = self.steps + len(self.views), variables["infos"]
         for row in np.flatnonzero(variables["dones"]):
-            self._results[f"reward/{self.role}"].append(infos[row]["episode"]["r"])
+            if "episode" in infos[row]:  # which an empty slot has not
+                self._results[f"reward/{self.role}"].append(infos[row]["episode"]["r"])
             if "episode_metrics" in infos[row] and row % self._example.n_slots(self.role) == 0:
                 self.episodes += 1
                 for name, value in infos[row]["episode_metrics"].items():
