@@ -2,7 +2,8 @@
 
 from econ_envs.adapters.aec import AecEconomy, env
 from econ_envs.adapters.parallel import ParallelEconomy, parallel_env
+from econ_envs.adapters.text import TextEnv
 from econ_envs.adapters.vector import RoleVectorEnv
 from econ_envs.adapters.views import AgentView, RoleView
 
-__all__ = ["AecEconomy", "AgentView", "ParallelEconomy", "RoleVectorEnv", "RoleView", "env", "parallel_env"]
+__all__ = ["AecEconomy", "AgentView", "ParallelEconomy", "RoleVectorEnv", "RoleView", "TextEnv", "env", "parallel_env"]
