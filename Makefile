@@ -9,6 +9,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 OLDEST := .venv/oldest
+TRAINERS := .venv/trainers
 # The tests that meet Gymnasium's spaces and envs, and the pages whose code uses every other dependency.
 OLDEST_TESTS ?= tests/installed/test_oldest.py tests/adapters tests/engine/test_batch.py \
 	tests/extending/test_turnover.py tests/foundation/test_config.py \
@@ -17,7 +18,7 @@ OLDEST_TESTS ?= tests/installed/test_oldest.py tests/adapters tests/engine/test_
 comma := ,
 installed = .venv/installed-$(subst $(comma),-,$(1))
 
-.PHONY: run test test-all lint docs test-bounds test-install test-oldest test-gpu
+.PHONY: run test test-all lint docs test-bounds test-install test-oldest test-trainers test-gpu
 
 run: $(call installed,train)
 	$(BIN)/econ train ppo --out $(OUT) --set seed=$(SEED) --set threads=2
@@ -57,6 +58,12 @@ test-oldest: $(call installed,$(EXTRAS))
 	echo torch | $(BIN)/uv pip install --quiet --python $(BIN)/python --target $(OLDEST) --excludes - \
 		--resolution lowest-direct --only-binary :all: -r pyproject.toml --extra train --extra s3 --extra cluster
 	PYTHONPATH=$(abspath $(OLDEST)) NUMBA_CACHE_DIR=$(abspath $(OLDEST))-compiled $(PYTEST) $(OLDEST_TESTS)
+
+# BenchMARL, skrl and Tianshou, in a folder of their own because their pins conflict with ours.
+test-trainers: $(call installed,$(EXTRAS))
+	rm -rf $(TRAINERS)
+	$(BIN)/python -m pip install --quiet --no-deps --target $(TRAINERS) -r tests/trainers/requirements.txt
+	PYTHONPATH=$(abspath $(TRAINERS)) $(BIN)/pytest -m "not slow" tests/installed/test_trainers.py tests/trainers
 
 # For a machine with an NVIDIA GPU: equality with the CPU, then speed.
 test-gpu: $(call installed,train$(comma)cuda$(comma)dev)

@@ -20,10 +20,12 @@ def play(model: Callable[[str], str]) -> dict[str, Any]:
     while env.agents:
         replies = {agent: model(prompts[agent]) for agent in env.agents if infos[agent]["has_choice"]}
         prompts, _, _, _, infos = env.step(replies)
-    solver, hours = one_step_economy_v0.Solver(economy.batch.settings), economy.batch.agent_metrics()["labor"][0]
+    solver = one_step_economy_v0.Solver(economy.batch.settings)
+    [hours] = economy.batch.agent_metrics()["labor"]
     for agent, worked, best in zip(replies, hours, solver.best_response(None), strict=True):
-        print(f"{agent}: {worked:.0f} h (best: {best} h) {replies[agent]!r:.70} {infos[agent].get('reply_error', '')}")
-    return {"regret": float(solver.regret(None, hours).mean()), "invalid_replies": env.invalid_replies.total()}
+        print(f"{agent} works {worked:.0f} h, and {best} h is best. It said {replies[agent]!r:.60}")
+    regret = solver.regret(None, hours).mean()
+    return {"regret": float(regret), "invalid_replies": env.invalid_replies.total()}
 
 
 def rule_of_thumb(prompt: str) -> str:

@@ -30,7 +30,13 @@ def train(seed: int = 0, steps: int = task.budget) -> econ_envs.Policy:
         default_interaction_type=ExplorationType.RANDOM,
         return_log_prob=True,
     )
-    loss = ClipPPOLoss(actor, network("value", 1), entropy_coeff=0.03, normalize_advantage=True, normalize_advantage_exclude_dims=(-2,))
+    loss = ClipPPOLoss(
+        actor,
+        network("value", 1),
+        entropy_coeff=0.03,
+        normalize_advantage=True,
+        normalize_advantage_exclude_dims=(-2,),
+    )
     loss.set_keys(**{key: ("worker", key) for key in ("action", "reward", "done", "terminated", "value")})
     optimizer = torch.optim.Adam(loss.parameters(), 3e-3)
     for _ in range(steps // (WORLDS * env.batch.max_cycles)):

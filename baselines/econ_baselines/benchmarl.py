@@ -53,7 +53,9 @@ class BenchMARLTask(TaskClass):
         self._task, self._scenario, self._roles, self._others = None, None, roles, others
         if isinstance(name, str) and name in econ_envs.tasks_available():
             if roles is not None or others or settings:
-                raise ValueError(f"the task {name} fixes its roles and settings: to change them, name a scenario")
+                raise ValueError(
+                    f"the task {name} fixes its roles and settings: to change them, name a scenario"
+                )
             self._task, self._roles = name, econ_envs.task(name).roles
         else:
             compact = {} if isinstance(name, Scenario) else {"observation": "compact"}

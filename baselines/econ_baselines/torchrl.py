@@ -1,4 +1,4 @@
-"""A TorchRL environment straight over a Batch, and a trained TorchRL actor as a Policy. It needs `torchrl`."""
+"""A TorchRL environment over a Batch, and a trained TorchRL actor as a Policy. It needs `torchrl`."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -243,7 +243,9 @@ def _observations(groups: dict[str, _Group], observed: Observations, device: Any
 
 
 def _endings(terminated: np.ndarray, truncated: np.ndarray) -> dict[str, torch.Tensor]:
-    return dict(zip(_ENDINGS, map(torch.tensor, (terminated | truncated, terminated, truncated)), strict=True))
+    return dict(
+        zip(_ENDINGS, map(torch.tensor, (terminated | truncated, terminated, truncated)), strict=True)
+    )
 
 
 def _flags(*shape: int) -> Categorical:

@@ -6,4 +6,13 @@ from econ_envs.adapters.text import TextEnv
 from econ_envs.adapters.vector import RoleVectorEnv
 from econ_envs.adapters.views import AgentView, RoleView
 
-__all__ = ["AecEconomy", "AgentView", "ParallelEconomy", "RoleVectorEnv", "RoleView", "TextEnv", "env", "parallel_env"]
+__all__ = [
+    "AecEconomy",
+    "AgentView",
+    "ParallelEconomy",
+    "RoleVectorEnv",
+    "RoleView",
+    "TextEnv",
+    "env",
+    "parallel_env",
+]

@@ -38,7 +38,9 @@ class RoleDescription:
         sees_all = role == PLANNER or economy.vision.whole_map
         self._view = (economy.map_shape or ()) if sees_all else (2 * economy.vision.radius + 1,) * 2
         fields = {field.name: field for field in batch.fields(role)}
-        self._flattened = {name: fields.pop(f"world-{name}").slice for name in _MAPS if f"world-{name}" in fields}
+        self._flattened = {
+            name: fields.pop(f"world-{name}").slice for name in _MAPS if f"world-{name}" in fields
+        }
         self._fields: dict[tuple[str, str], list[int]] = {}  # the planner's fields of each agent are joined
         for field in fields.values():
             name, of_agent = re.subn(r"^p\d+\.", "", field.name)
@@ -66,7 +68,8 @@ class RoleDescription:
         if len(open_heads) == 1:
             return f'You may choose: {open_heads[0]}\nReply with "Action:" and one of these.'
         lines = "".join(f"- {names}\n" for names in open_heads)
-        return f'You may choose one from each line:\n{lines}Reply with "Action:" and these, separated by semicolons.'
+        how = 'Reply with "Action:" and your choices, separated by semicolons.'
+        return f"You may choose one from each line:\n{lines}{how}"
 
     def _map(self, channels: dict[str, np.ndarray], ids: np.ndarray) -> list[str]:
         layers = [(".", "open ground", np.ones(self._view, bool))]
@@ -86,7 +89,9 @@ class RoleDescription:
         cells = np.full(self._view, ".")
         for symbol, _, where in layers:
             cells[where] = symbol
-        legend = ", ".join(f"{symbol} {name}" for symbol, name, where in layers if (cells[where] == symbol).any())
+        legend = ", ".join(
+            f"{symbol} {name}" for symbol, name, where in layers if (cells[where] == symbol).any()
+        )
         return [f"The map, with up at the top ({legend}):", *map(" ".join, cells)]
 
 
@@ -110,7 +115,7 @@ def _rules(batch: Batch, role: str) -> Iterator[str]:
 
 
 def _summary(kind: type) -> list[str]:
-    """The first paragraphs of a class's module's docstring and of its own, as sentences; or else its base's."""
+    """The sentences that open a class's module's docstring and its own; or else those of its base."""
     if kind in (Component, Scenario, object):
         return []
     docs = getattr(sys.modules.get(kind.__module__), "__doc__", None), kind.__doc__

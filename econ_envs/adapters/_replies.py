@@ -13,7 +13,7 @@ _LABEL = re.compile(r"\b(?:actions?|answer|decision)[*\"'`]* ?[:=]|\banswer is\b
 _DENIAL = re.compile(
     r"(?:\b(?:not|cannot|never|avoid|instead of|rather than)|n['\u2019]t)\b.*?(?=[,;]|\.\s|\bbut\b|$)", re.M
 )
-_NO_OP = re.compile(r"\b(?:nothing|no[-_ ]?op|wait|pass)\b")
+_NO_OP = re.compile(r"(?:\A\W*|\b(?:do|choose)\W+)nothing\b|\A\W*(?:no[-_ ]?op|none|wait|pass)\W*\Z")
 _LIST = re.compile(r"\[[^\[\]a-z]*\]|\A[^a-z]*\Z")
 _PREPOSITIONS = {"at", "of", "to", "for"}
 
@@ -43,7 +43,13 @@ class ReplyReader:
             self._by_key[key].append(choice)
         self._patterns = {_pattern(key) for key in self._by_key}
         words = {word for key in self._by_key for word in key if isinstance(word, str)}
-        self._stems = {form: word for word in words for form in _inflections(word)} | {w: w for w in words}
+        firsts = {
+            key[0] for key in self._by_key if key
+        }  # no plural, as "brackets 0 to 1" is not "bracket 0 at 1"
+        self._words = {word.removesuffix("e") + end: word for word in words for end in ("ed", "ing")}
+        self._words |= {word + "s": word for word in words - firsts} | {word: word for word in {"or", *words}}
+        self._stems = {(head, key[:-1]) for (head, action), key in self._keys.items() if action}
+        """Each head's keys without their amounts."""
         verbs = defaultdict(set)  # for each unit: "work" for the "h" of "work 8 h"
         for name in names.values():
             match name:
@@ -80,7 +86,9 @@ class ReplyReader:
         chosen: dict[int, int] = {}
         for head, action in choices:
             if (first := chosen.setdefault(head, action)) != action:
-                raise Unreadable(f"it names both '{self.heads[head][first]}' and '{self.heads[head][action]}'")
+                raise Unreadable(
+                    f"it names both '{self.heads[head][first]}' and '{self.heads[head][action]}'"
+                )
         return chosen
 
     def _mentions(self, text: str) -> Iterator[Choice]:
@@ -91,16 +99,18 @@ class ReplyReader:
         while start < len(said):
             stretches = (said[start : start + size] for size in sizes)
             key = next((each for each in stretches if _pattern(each) in self._patterns), ())
-            yield from self._look_up(key) if key else ()
             start += len(key) or 1
+            yield from self._look_up(key) if key else ()
+            if key and _pattern((key[-1], *said[start : start + 2])) == (0.0, "or", 0.0):
+                yield from self._look_up((*key[:-1], said[start + 1]))
 
     def _keywords(self, text: str) -> Tokens:
         """The numbers and the words of keys, with "." at the end of a sentence and in a long gap."""
         kept: list[str | float] = []
         gap = 0
         for token in _tokens(text):
-            if isinstance(token, float) or token in self._stems:
-                kept.append(token if isinstance(token, float) else self._stems[token])
+            if isinstance(token, float) or token in self._words:
+                kept.append(token if isinstance(token, float) else self._words[token])
                 gap = 0
             elif (gap := gap + 1) > _MAX_GAP or token in ".!?":
                 kept.append(".")
@@ -110,10 +120,13 @@ class ReplyReader:
         """A list of one amount for each head, if the actions of each differ by their amounts alone."""
         listed = _LIST.search(text)
         numbers = [token for token in _tokens(listed[0].replace(",", ", ") if listed else "") if token != "."]
-        stems = {(head, key[:-1]) for (head, action), key in self._keys.items() if action}
-        if not len(numbers) == len(stems) == len(self.heads) or not all(stem for _, stem in stems):
+        if not len(numbers) == len(self._stems) == len(self.heads) or not all(
+            stem for _, stem in self._stems
+        ):
             return []
-        return [choice for head, stem in stems for choice in self._look_up((*stem, numbers[head]))]
+        return [
+            choice for head, stem in sorted(self._stems) for choice in self._look_up((*stem, numbers[head]))
+        ]
 
     def _look_up(self, key: Tokens) -> list[Choice]:
         if key not in self._by_key:
@@ -147,7 +160,3 @@ def _keys(names: dict[Choice, Tokens]) -> dict[Choice, Tokens]:
 
 def _pattern(key: Tokens) -> Tokens:
     return tuple(part if isinstance(part, str) else 0.0 for part in key)
-
-
-def _inflections(word: str) -> list[str]:
-    return [word + "s", word.removesuffix("e") + "ed", word.removesuffix("e") + "ing"]

@@ -47,10 +47,14 @@ class TextEnv(BaseParallelWrapper[str, str, str]):
         for agent in examples.values():
             for space in "observation_space", "action_space":
                 if getattr(env, space)(agent) != getattr(economy, space)(agent):
-                    raise ValueError(f"a wrapper has changed the {space} of {agent}: TextEnv needs the economy's")
+                    raise ValueError(
+                        f"a wrapper has changed the {space} of {agent}: TextEnv needs the economy's"
+                    )
         self._descriptions = {role: RoleDescription(economy.batch, role) for role in examples}
         self._readers = {role: ReplyReader(own.heads) for role, own in self._descriptions.items()}
-        words = str([economy.batch._world.entities, [(self.rules(a), economy.fields(a)) for a in examples.values()]])
+        words = str(
+            [economy.batch._world.entities, [(self.rules(a), economy.fields(a)) for a in examples.values()]]
+        )
         words += "".join(name for role in examples for name in economy.action_names(role))
         self._characters = "".join(sorted({*string.printable, *words, *words.lower()}))
         self._spaces: dict[tuple[str, int], spaces.Text] = {}
@@ -87,7 +91,7 @@ class TextEnv(BaseParallelWrapper[str, str, str]):
         return f"You are {agent} in this economy. {self._description(agent).rules}"
 
     def legal_actions(self, agent: str) -> list[list[str]]:
-        """For each head of the agent's action, the names of the choices that are legal now, the no-op first."""
+        """For each head of the agent's action, the names of its legal choices, the no-op first."""
         if agent not in self.env.agents:
             raise ValueError(f"{agent} is in no running episode")
         return [list(names) for names in self._legal[agent]]
@@ -123,7 +127,9 @@ class TextEnv(BaseParallelWrapper[str, str, str]):
                 raise Unreadable(f"'{names[choice]}' was not legal")
         return choices
 
-    def _describe(self, observations: Results, infos: Results, errors: dict[str, str]) -> tuple[Results, Results]:
+    def _describe(
+        self, observations: Results, infos: Results, errors: dict[str, str]
+    ) -> tuple[Results, Results]:
         prompts, new_infos = {}, {}
         for agent, seen in observations.items():
             description, info = self._description(agent), dict(infos[agent])
@@ -137,7 +143,9 @@ class TextEnv(BaseParallelWrapper[str, str, str]):
             parts += [description.observation(seen["observation"]), description.request(legal)]
             info["has_choice"] = any(len(names) > 1 for names in legal)
             if "episode_metrics" in info:
-                info["episode_metrics"] = info["episode_metrics"] | {"invalid_replies": self.invalid_replies.total()}
+                info["episode_metrics"] = info["episode_metrics"] | {
+                    "invalid_replies": self.invalid_replies.total()
+                }
             prompts[agent], new_infos[agent] = "\n\n".join(parts), info
         return prompts, new_infos
 
@@ -158,5 +166,7 @@ def _economy_in(env: Any) -> ParallelEconomy:
     while inner is not None and not isinstance(inner, ParallelEconomy):
         inner = getattr(inner, "env", None) if inner.unwrapped is inner else inner.unwrapped
     if inner is None:
-        raise TypeError(f"TextEnv needs the parallel env of an economy, wrapped or not, and not a {type(env).__name__}")
+        raise TypeError(
+            f"TextEnv needs the parallel env of an economy, wrapped or not, and not a {type(env).__name__}"
+        )
     return inner

@@ -20,12 +20,20 @@ from econ_envs.adapters import RoleVectorEnv
 task = econ_envs.task("one_step_workers_v0")
 WORLDS = 100
 # Each field's scale brings its typical values to about 1.
-SCALES = torch.tensor([field.scale for field in task.make_batch().fields("worker") for _ in range(field.slice.start, field.slice.stop)])
+SCALES = torch.tensor(
+    [
+        field.scale
+        for field in task.make_batch().fields("worker")
+        for _ in range(field.slice.start, field.slice.stop)
+    ]
+)
 
 
 class Network(Model):
     def __init__(self, env: Any, outputs: int) -> None:
-        Model.__init__(self, observation_space=env.observation_space, action_space=env.action_space, device="cpu")
+        Model.__init__(
+            self, observation_space=env.observation_space, action_space=env.action_space, device="cpu"
+        )
         inputs = env.observation_space["flat"].shape[0]
         self.layers = nn.Sequential(
             nn.Linear(inputs, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh(), nn.Linear(64, outputs)
@@ -58,7 +66,14 @@ def train(seed: int = 0, steps: int = task.budget) -> econ_envs.Policy:
     workers = RoleVectorEnv(task.make_batch(WORLDS, seed), "worker", autoreset_mode=AutoresetMode.SAME_STEP)
     env = wrap_env(workers, "gymnasium", verbose=False)
     actor = Actor(env)
-    settings = PPO_CFG(rollouts=2, learning_epochs=2, learning_rate=3e-3, value_clip=0, entropy_loss_scale=0.03, rewards_shaper=lambda rewards, *_: rewards / 20)
+    settings = PPO_CFG(
+        rollouts=2,
+        learning_epochs=2,
+        learning_rate=3e-3,
+        value_clip=0,
+        entropy_loss_scale=0.03,
+        rewards_shaper=lambda rewards, *_: rewards / 20,
+    )
     settings.experiment.write_interval = settings.experiment.checkpoint_interval = 0
     agent = PPO(
         models={"policy": actor, "value": Critic(env)},

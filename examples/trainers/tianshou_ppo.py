@@ -20,7 +20,13 @@ from econ_envs.adapters import RoleVectorEnv
 task = econ_envs.task("one_step_workers_v0")
 WORLDS = 50
 # Each field's scale brings its typical values to about 1.
-SCALES = np.array([field.scale for field in task.make_batch().fields("worker") for _ in range(field.slice.start, field.slice.stop)])
+SCALES = np.array(
+    [
+        field.scale
+        for field in task.make_batch().fields("worker")
+        for _ in range(field.slice.start, field.slice.stop)
+    ]
+)
 
 
 class Rows:
@@ -54,7 +60,13 @@ class Network(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.inputs = inputs
-        self.layers = MLP(input_dim=inputs, output_dim=outputs, hidden_sizes=[64, 64], activation=nn.Tanh, flatten_input=False)
+        self.layers = MLP(
+            input_dim=inputs,
+            output_dim=outputs,
+            hidden_sizes=[64, 64],
+            activation=nn.Tanh,
+            flatten_input=False,
+        )
 
     def forward(self, seen: np.ndarray) -> Any:
         return self.layers(seen[..., : self.inputs])
@@ -72,20 +84,27 @@ def train(seed: int = 0, steps: int = task.budget // 2) -> econ_envs.Policy:
     inputs, choices = (rows.env.single_observation_space[name].shape[0] for name in ("flat", "action_mask"))
     actor = Actor(inputs, choices)
     policy = DiscreteActorPolicy(actor=actor, action_space=rows.action_space[0])
-    ppo = PPO(policy=policy, critic=Network(inputs, 1), optim=AdamOptimizerFactory(lr=3e-3), return_scaling=True, ent_coef=0.03, max_batchsize=4096)
+    ppo = PPO(
+        policy=policy,
+        critic=Network(inputs, 1),
+        optim=AdamOptimizerFactory(lr=3e-3),
+        return_scaling=True,
+        ent_coef=0.03,
+        max_batchsize=4096,
+    )
     samples = 2 * len(rows)  # one episode
     if steps:
-      ppo.run_training(
-        OnPolicyTrainerParams(
-            training_collector=Collector(ppo, rows, VectorReplayBuffer(samples, len(rows))),
-            max_epochs=1,
-            epoch_num_steps=steps * len(rows) // WORLDS,
-            collection_step_num_env_steps=samples,
-            batch_size=1000,
-            update_step_num_repetitions=4,
-            show_progress=False,
+        ppo.run_training(
+            OnPolicyTrainerParams(
+                training_collector=Collector(ppo, rows, VectorReplayBuffer(samples, len(rows))),
+                max_epochs=1,
+                epoch_num_steps=steps * len(rows) // WORLDS,
+                collection_step_num_env_steps=samples,
+                batch_size=1000,
+                update_step_num_repetitions=4,
+                show_progress=False,
+            )
         )
-    )
     return Workers(actor)
 
 

@@ -40,7 +40,7 @@ class Reader:
         getattr(self, f"_{language}")(code)
 
     def _python(self, code):
-        if any(code in example.read_text() for example in EXAMPLES.glob("*.py")):
+        if any(code in example.read_text() for example in EXAMPLES.rglob("*.py")):
             return  # a quotation from a file that test_examples.py runs
         if "__main__" in code:  # it starts processes, which import it
             Path("script.py").write_text(code)

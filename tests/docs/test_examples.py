@@ -15,6 +15,7 @@ PRINTS = {
     "separate_policies.py": r"After: workers' utility -?[\d.]+, planner's welfare [\d.]+",
     "foundation_config.py": r"'worker_3', 'planner_0'\]\nMean productivity of random play: \d",
     "torchrl_rollout.py": r"Masked actions: 0\n",
+    "language_model.py": r"'regret': 0\.0\d+, 'invalid_replies': 0",
     "top_rate.py": r"Top rate: 0\.6[5-8]\d by search, and 0\.667",
     "wealth_tax.py": r"wealth tax 40%: workers save \d+% of their coin",
     "tax_competition.py": r"\nwelfare( \| -?[\d.]+ ± [\d.]+){5}\n",
@@ -23,7 +24,7 @@ PRINTS = {
     "orchard_numpy.py": "",
 }
 SLOW = ("tax_competition.py", "top_rate.py", "wealth_tax.py")
-NAMES = sorted(path.name for path in EXAMPLES.glob("*.py"))
+NAMES = sorted({path.name for path in EXAMPLES.glob("*.py")} - {"torchrl_ppo.py"})  # tests/trainers runs that
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import typer
 from pydantic import BaseModel
 
 PACKAGES = ("econ_envs", "econ_baselines")
-NEED_CUDA = ("cuda", "kernels")  # the back end behind `device="cuda"`, which imports only with that extra
+NOT_IMPORTED = ("cuda", "kernels", "benchmarl")  # they need the extra `cuda`, or BenchMARL
 
 
 def public_names():
@@ -22,7 +22,7 @@ def public_names():
         for path in sorted(root.rglob("*.py")):
             parts = [package, *path.relative_to(root).with_suffix("").parts]
             parts = parts[:-1] if parts[-1] == "__init__" else parts
-            if not any(part.startswith("_") for part in parts) and path.stem not in NEED_CUDA:
+            if not any(part.startswith("_") for part in parts) and path.stem not in NOT_IMPORTED:
                 module = import_module(".".join(parts))
                 found[module.__name__] = dict(_entries(module, path))
     return found
