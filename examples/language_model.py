@@ -14,14 +14,14 @@ from econ_envs.adapters import TextEnv
 
 def play(model: Callable[[str], str]) -> dict[str, Any]:
     """One episode of 20 workers under the US federal rates."""
-    economy = one_step_economy_v0.parallel_env(n_workers=20, tax="us_federal", observation="compact")
-    env = TextEnv(economy)
+    settings: dict[str, Any] = {"n_workers": 20, "tax": "us_federal", "observation": "compact"}
+    env = TextEnv(one_step_economy_v0.parallel_env(**settings))
     prompts, infos = env.reset(seed=0)
     while env.agents:
         replies = {agent: model(prompts[agent]) for agent in env.agents if infos[agent]["has_choice"]}
         prompts, _, _, _, infos = env.step(replies)
-    solver = one_step_economy_v0.Solver(economy.batch.settings)
-    [hours] = economy.batch.agent_metrics()["labor"]
+    solver = one_step_economy_v0.Solver(**settings)
+    [hours] = env.batch.agent_metrics()["labor"]
     for agent, worked, best in zip(replies, hours, solver.best_response(None), strict=True):
         print(f"{agent} works {worked:.0f} h, and {best} h is best. It said {replies[agent]!r:.60}")
     regret = solver.regret(None, hours).mean()

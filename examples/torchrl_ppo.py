@@ -53,4 +53,4 @@ def train(seed: int = 0, steps: int = task.budget) -> econ_envs.Policy:
 
 
 if __name__ == "__main__":
-    print("Score:", score(train(), task.name)["score"])
+    print("Score:", score(train(), task.name, quick=True)["score"])

@@ -50,21 +50,20 @@ class BenchMARLTask(TaskClass):
             raise ValueError(unknown("task or scenario", name, known))
         if not (others is None or others == "random" or callable(others)):
             raise TypeError(f"others must be 'random' or a function from a batch to a policy, not {others!r}")
-        self._task, self._scenario, self._roles, self._others = None, None, roles, others
-        if isinstance(name, str) and name in econ_envs.tasks_available():
-            if roles is not None or others or settings:
-                raise ValueError(
-                    f"the task {name} fixes its roles and settings: to change them, name a scenario"
-                )
-            self._task, self._roles = name, econ_envs.task(name).roles
-        else:
+        self._roles, self._others, self._is_task = roles, others, name in econ_envs.tasks_available()
+        if not self._is_task:
             compact = {} if isinstance(name, Scenario) else {"observation": "compact"}
             self._scenario = econ_envs.scenario_settings(name, **compact | settings)
+            self.name = name_of(self._scenario)
+        elif roles is not None or others or settings:
+            raise ValueError(f"the task {name} fixes its roles and settings: to change them, name a scenario")
+        else:
+            self.name, self._roles = str(name), econ_envs.task(str(name)).roles
         env = self._make_env(1, None, "cpu")
         if any("map" in env.batch.observation_space(role).spaces for role in env.group_map):
             raise ValueError("BenchMARL's models take one vector: give observation='compact' or 'flat'")
         config = {"roles": list(env.group_map), **env.batch.settings.model_dump(mode="json")}
-        super().__init__(self._task or name_of(env.batch.settings), config)
+        super().__init__(self.name, config)
 
     def get_env_fun(
         self, num_envs: int, continuous_actions: bool, seed: int | None, device: Any
@@ -109,8 +108,8 @@ class BenchMARLTask(TaskClass):
         return "econ_envs"
 
     def _make_env(self, n_worlds: int, seed: int | None, device: Any) -> TorchRLEnv:
-        if self._scenario is None:
-            batch = econ_envs.task(self._task).make_batch(n_worlds, seed)
+        if self._is_task:
+            batch = econ_envs.task(self.name).make_batch(n_worlds, seed)
         else:
             batch = econ_envs.make_batch(self._scenario, n_worlds, seed=seed)
         others = self._others(batch) if callable(self._others) else self._others

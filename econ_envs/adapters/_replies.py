@@ -16,6 +16,7 @@ _DENIAL = re.compile(
 _NO_OP = re.compile(r"(?:\A\W*|\b(?:do|choose)\W+)nothing\b|\A\W*(?:no[-_ ]?op|none|wait|pass)\W*\Z")
 _LIST = re.compile(r"\[[^\[\]a-z]*\]|\A[^a-z]*\Z")
 _PREPOSITIONS = {"at", "of", "to", "for"}
+_UNITS = {"h": "(?:h|hrs?|hours?)"}
 
 Tokens = tuple[str | float, ...]
 Choice = tuple[int, int]
@@ -37,24 +38,23 @@ class ReplyReader:
         self.heads = heads
         self._by_name = {name: (head, k) for head, names in enumerate(heads) for k, name in enumerate(names)}
         names = {choice: _tokens(name.lower()) for name, choice in self._by_name.items()}
-        self._keys = _keys({choice: name for choice, name in names.items() if name != ("nothing",)})
+        keys = _keys({choice: name for choice, name in names.items() if name != ("nothing",)})
         self._by_key: dict[Tokens, list[Choice]] = defaultdict(list)
-        for choice, key in self._keys.items():
+        for choice, key in keys.items():
             self._by_key[key].append(choice)
         self._patterns = {_pattern(key) for key in self._by_key}
         words = {word for key in self._by_key for word in key if isinstance(word, str)}
-        firsts = {
-            key[0] for key in self._by_key if key
-        }  # no plural, as "brackets 0 to 1" is not "bracket 0 at 1"
+        # A first word has no plural, or "brackets 0 to 1" would be "bracket 0 at 1".
+        firsts = {key[0] for key in self._by_key if key}
         self._words = {word.removesuffix("e") + end: word for word in words for end in ("ed", "ing")}
         self._words |= {word + "s": word for word in words - firsts} | {word: word for word in {"or", *words}}
-        self._stems = {(head, key[:-1]) for (head, action), key in self._keys.items() if action}
+        self._stems = list(dict.fromkeys((head, key[:-1]) for (head, k), key in keys.items() if k))
         """Each head's keys without their amounts."""
         verbs = defaultdict(set)  # for each unit: "work" for the "h" of "work 8 h"
         for name in names.values():
             match name:
                 case (str(verb), float(), str(unit)) if unit not in words:
-                    verbs[unit].add(verb)
+                    verbs[_UNITS.get(unit, f"{unit}s?")].add(verb)
         self._verbs = {unit: verb for unit, (verb, *others) in verbs.items() if not others}
 
     def read(self, reply: str) -> list[int]:
@@ -93,8 +93,8 @@ class ReplyReader:
 
     def _mentions(self, text: str) -> Iterator[Choice]:
         for unit, verb in self._verbs.items():
-            text = re.sub(rf"({_NUMBER})(?= ?{unit})", rf" {verb} \1", text)
-            text = re.sub(rf"\b{unit}\w*\"? ?[:=]", f"{verb} ", text)
+            text = re.sub(rf"({_NUMBER})(?= ?{unit}\b)", rf" {verb} \1", text)
+            text = re.sub(rf"\b{unit}\"? ?[:=]", f"{verb} ", text)
         said, start, sizes = self._keywords(text), 0, sorted(set(map(len, self._patterns)), reverse=True)
         while start < len(said):
             stretches = (said[start : start + size] for size in sizes)
@@ -120,13 +120,10 @@ class ReplyReader:
         """A list of one amount for each head, if the actions of each differ by their amounts alone."""
         listed = _LIST.search(text)
         numbers = [token for token in _tokens(listed[0].replace(",", ", ") if listed else "") if token != "."]
-        if not len(numbers) == len(self._stems) == len(self.heads) or not all(
-            stem for _, stem in self._stems
-        ):
+        stems = self._stems
+        if not len(numbers) == len(stems) == len(self.heads) or not all(stem for _, stem in stems):
             return []
-        return [
-            choice for head, stem in sorted(self._stems) for choice in self._look_up((*stem, numbers[head]))
-        ]
+        return [choice for head, stem in stems for choice in self._look_up((*stem, numbers[head]))]
 
     def _look_up(self, key: Tokens) -> list[Choice]:
         if key not in self._by_key:

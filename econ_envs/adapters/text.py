@@ -62,7 +62,8 @@ class TextEnv(BaseParallelWrapper[str, str, str]):
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Results, Results]:
         self.invalid_replies, self._legal = Counter(), {}
-        return self._describe(*self.env.reset(seed=seed, options=options), errors={})
+        observations, infos = self.env.reset(seed=seed, options=options)
+        return self._describe(observations, infos, errors={})
 
     def step(self, actions: Mapping[str, str | None]) -> tuple[Results, Results, Results, Results, Results]:
         """Take a reply from each agent. The last infos' "episode_metrics" count the "invalid_replies"."""
@@ -104,11 +105,11 @@ class TextEnv(BaseParallelWrapper[str, str, str]):
         return self._space(agent, MAX_REPLY)
 
     @property
-    def observation_spaces(self) -> dict[str, spaces.Space[Any]]:  # type: ignore[override]
+    def observation_spaces(self) -> dict[str, spaces.Space[Any]]:
         return {agent: self.observation_space(agent) for agent in self.possible_agents}
 
     @property
-    def action_spaces(self) -> dict[str, spaces.Space[Any]]:  # type: ignore[override]
+    def action_spaces(self) -> dict[str, spaces.Space[Any]]:
         return {agent: self.action_space(agent) for agent in self.possible_agents}
 
     @property

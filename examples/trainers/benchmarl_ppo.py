@@ -1,4 +1,4 @@
-"""BenchMARL's IPPO or MAPPO learns the one-step economy: `python benchmarl_ppo.py [ippo|mappo] [SEED]`."""
+"""BenchMARL's IPPO or MAPPO learns the one-step economy: `python benchmarl_ppo.py [ippo|mappo]`."""
 
 import sys
 from pathlib import Path
@@ -31,4 +31,4 @@ def train(algorithm: str = "ippo", seed: int = 0, steps: int = task.budget) -> e
 
 
 if __name__ == "__main__":
-    print("Score:", score(train(*sys.argv[1:2]), task.name)["score"])
+    print("Score:", score(train(sys.argv[1] if sys.argv[1:] else "ippo"), task.name, quick=True)["score"])

@@ -15,18 +15,13 @@ from torch import nn
 
 import econ_envs
 from econ_baselines import score
+from econ_baselines.rollout.observations import field_scales
 from econ_envs.adapters import RoleVectorEnv
 
 task = econ_envs.task("one_step_workers_v0")
 WORLDS = 100
-# Each field's scale brings its typical values to about 1.
-SCALES = torch.tensor(
-    [
-        field.scale
-        for field in task.make_batch().fields("worker")
-        for _ in range(field.slice.start, field.slice.stop)
-    ]
-)
+FIELDS = task.make_batch().fields("worker")
+SCALES = torch.tensor(field_scales(FIELDS, FIELDS[-1].slice.stop)).float()  # to inputs of about 1
 
 
 class Network(Model):
@@ -99,4 +94,4 @@ class Workers:
 
 
 if __name__ == "__main__":
-    print("Score:", score(train(), task.name)["score"])
+    print("Score:", score(train(), task.name, quick=True)["score"])

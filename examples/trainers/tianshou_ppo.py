@@ -15,18 +15,13 @@ from torch import nn
 
 import econ_envs
 from econ_baselines import score
+from econ_baselines.rollout.observations import field_scales
 from econ_envs.adapters import RoleVectorEnv
 
 task = econ_envs.task("one_step_workers_v0")
 WORLDS = 50
-# Each field's scale brings its typical values to about 1.
-SCALES = np.array(
-    [
-        field.scale
-        for field in task.make_batch().fields("worker")
-        for _ in range(field.slice.start, field.slice.stop)
-    ]
-)
+FIELDS = task.make_batch().fields("worker")
+SCALES = field_scales(FIELDS, FIELDS[-1].slice.stop)  # to inputs of about 1
 
 
 class Rows:
@@ -53,6 +48,7 @@ class Rows:
 
 
 def joined(seen: dict[str, np.ndarray]) -> np.ndarray:
+    """The observation and then the mask, as one vector."""
     return np.concatenate([seen["flat"] * SCALES, seen["action_mask"]], axis=-1, dtype=np.float32)
 
 
@@ -81,12 +77,11 @@ def train(seed: int = 0, steps: int = task.budget // 2) -> econ_envs.Policy:
     torch.manual_seed(seed)
     np.random.seed(seed)
     rows = Rows(task.make_batch(WORLDS, seed), "worker")
-    inputs, choices = (rows.env.single_observation_space[name].shape[0] for name in ("flat", "action_mask"))
-    actor = Actor(inputs, choices)
+    actor = Actor(len(SCALES), len(rows.env.batch.action_names("worker")))
     policy = DiscreteActorPolicy(actor=actor, action_space=rows.action_space[0])
     ppo = PPO(
         policy=policy,
-        critic=Network(inputs, 1),
+        critic=Network(len(SCALES), 1),
         optim=AdamOptimizerFactory(lr=3e-3),
         return_scaling=True,
         ent_coef=0.03,
@@ -120,4 +115,4 @@ class Workers:
 
 
 if __name__ == "__main__":
-    print("Score:", score(train(), task.name)["score"])
+    print("Score:", score(train(), task.name, quick=True)["score"])

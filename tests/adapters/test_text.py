@@ -92,6 +92,7 @@ def test_it_reads_replies_as_models_write_them(who, reply, action):
     ("who", "reply", "reason"),
     [
         ("hours", "", "names no action"),
+        ("hours", "Worker 3 has a low wage", "names no action"),
         ("hours", "There are 7 brackets.", "names no action"),
         ("hours", "I should work. 3 things matter", "names no action"),
         ("hours", "To work 10 h is too little.\nAction: dance", "names no action"),

@@ -137,7 +137,9 @@ def test_a_policy_carries_each_worlds_recurrent_state_until_that_world_is_reset(
         return step.set(("worker", "action"), step["count"].long().expand(-1, 4))
 
     batch = make_batch("one_step_economy_v0", 2, n_workers=4)
-    env = TransformedEnv(TorchRLEnv(batch, ["worker"]), TensorDictPrimer(count=Unbounded(1), expand_specs=True))
+    env = TransformedEnv(
+        TorchRLEnv(batch, ["worker"]), TensorDictPrimer(count=Unbounded(1), expand_specs=True)
+    )
     policy, seen, counts = ActorPolicy(counting, env), make_batch(batch.settings, 3).reset(), []
     for done in [False] * 3, [False, True, False], [False] * 3, None, None:
         counts.append(policy.act(seen)["worker"][:, 0].tolist())
