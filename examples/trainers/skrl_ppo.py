@@ -78,7 +78,8 @@ def train(seed: int = 0, steps: int = task.budget) -> econ_envs.Policy:
         device="cpu",
         cfg=settings,
     )
-    SequentialTrainer(env=env, agents=agent, cfg={"timesteps": steps // WORLDS, "headless": True}).train()
+    training = {"timesteps": steps // WORLDS, "headless": True, "close_environment_at_exit": False}
+    SequentialTrainer(env=env, agents=agent, cfg=training).train()
     return Workers(actor)
 
 

@@ -93,6 +93,7 @@ def test_a_partial_reset_restarts_only_those_worlds_and_the_others_memory_of_the
     seen = env.reset(last.set("_reset", torch.tensor([[False], [True], [False]])))
     [time] = [field.slice.start for field in env.batch.fields("worker") if field.name == "time"]
     assert seen["worker", "observation"][:, 0, time].tolist() == pytest.approx([4 / 500, 0, 4 / 500])
+    assert [env.batch.world(world).time for world in range(3)] == [4, 0, 4]
     assert planner.resets == [None, [False, True, False]]
 
 
