@@ -2,6 +2,7 @@
 
 from econ_envs.adapters.aec import AecEconomy, env
 from econ_envs.adapters.parallel import ParallelEconomy, parallel_env
+from econ_envs.adapters.text import TextEnv
 from econ_envs.adapters.vector import RoleVectorEnv
 from econ_envs.adapters.views import AgentView, RoleView, SlotView
 
@@ -12,6 +13,7 @@ __all__ = [
     "RoleVectorEnv",
     "RoleView",
     "SlotView",
+    "TextEnv",
     "env",
     "parallel_env",
 ]
