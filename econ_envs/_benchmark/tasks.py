@@ -28,7 +28,7 @@ _BEST_RESPONSES = partial(one_step_economy_v0.scripted, rates=(0, 0, 0))  # only
 _IGNORING_TAX = partial(_BEST_RESPONSES, ignore_tax=True)
 
 _OTHER_PAY = {"skills": {"build": {"max_multiplier": 2}}}
-_OTHER_MAP_AND_PAY = {"map": {"layout": "uniform"}, **_OTHER_PAY}
+_OTHER_MAP_AND_PAY: dict[str, Any] = {"map": {"layout": "uniform"}, **_OTHER_PAY}
 _OTHER_FRONTIER = {"kind": "uniform", "height": 15, "width": 15, "wood_coverage": 24, "stone_coverage": 24}
 
 _GREEDY = partial(commons_v0.scripted, restraint=0)

@@ -9,15 +9,15 @@ import pytest
 
 import econ_envs
 from econ_baselines import score
-from econ_baselines._benchmark.conditions import Team, batch_for, made, play, unseen
-from econ_baselines._benchmark.scoring import EPISODES, SEED, yardsticks
+from econ_baselines._benchmark.conditions import JointPolicy, batch_for, made, play, unseen
+from econ_baselines._benchmark.scoring import EPISODES, SEED, scale_of
 from econ_baselines.study.estimates import difference, sign
 from econ_envs import commons_v0, labor_market_v0
 from econ_envs.core.policy import RandomPolicy
 
 FIRMS = "labor_market_firms_v0"
 # Each task's floor and reference, as released. A task that changes them needs a new version.
-RELEASED = json.loads(Path(__file__).with_name("yardsticks.json").read_text())
+RELEASED = json.loads(Path(__file__).with_name("scales.json").read_text())
 
 
 class Idle:
@@ -52,17 +52,17 @@ def test_the_scale_runs_from_the_floor_to_the_exact_optimum():
     assert other["score"] == pytest.approx((240 - other["floor"]) / (320 - other["floor"]))
     assert score(Idle(), FIRMS, quick=True)["score"] < 0
     random = RandomPolicy(econ_envs.task(FIRMS).make_batch())
-    assert score(random, FIRMS, quick=True)["score"] == 0
+    assert score(random, FIRMS, quick=True)["score"] == pytest.approx(0)
     assert "generalization" not in best and json.dumps(best)
 
 
 def test_only_the_focal_agents_count_among_unseen_partners():
     task = econ_envs.task("commons_workers_v0")
     batch = batch_for(task, 4, max_cycles=30)
-    team = Team(task, batch, None, partial(commons_v0.scripted, restraint=0))
-    assert team.focal["worker"].sum(axis=1).tolist() == [3] * 4 and team.focal["worker"].any(axis=0).all()
-    assert not play(task, batch, team, 0)["return"].any()
-    assert ((batch.agent_metrics()["labor"] > 0) == ~team.focal["worker"]).all()
+    joint = JointPolicy(task, batch, None, partial(commons_v0.scripted, restraint=0))
+    assert joint.focal["worker"].sum(axis=1).tolist() == [3] * 4 and joint.focal["worker"].any(axis=0).all()
+    assert not play(task, batch, joint, 0)["return"].any()
+    assert ((batch.agent_metrics()["labor"] > 0) == ~joint.focal["worker"]).all()
 
 
 @pytest.mark.slow
@@ -89,11 +89,11 @@ def test_a_planner_who_counts_on_obedient_workers_fails_once_they_retrain(monkey
 @pytest.mark.parametrize("name", econ_envs.tasks_available())
 def test_the_reference_clearly_beats_doing_nothing_and_random_play(name):
     task = econ_envs.task(name)
-    seeds = [yardsticks(task, None, 16, seed) for seed in range(5)]
+    seeds = [scale_of(task, None, 16, seed) for seed in range(5)]
     for baseline in seeds[0].baselines:
         lead = difference([each.reference for each in seeds], [each.baselines[baseline] for each in seeds])
         assert sign(lead) == 1 and lead["low"] > 0.25 * abs(seeds[0].reference)
-    released = yardsticks(task, None, EPISODES, SEED)
+    released = scale_of(task, None, EPISODES, SEED)
     exact = not any(isinstance(player, str) for player in task._references.values())  # Networks round.
     assert released.floor == pytest.approx(RELEASED[name][0], abs=1e-3)
     assert released.reference == pytest.approx(RELEASED[name][1], rel=1e-4 if exact else 0.05)
@@ -110,8 +110,8 @@ def test_a_policy_for_the_task_fits_every_unseen_condition(name):
         for role in batch.roles:
             assert batch.observation_space(role)["flat"].shape == usual.observation_space(role)["flat"].shape
             assert batch.action_names(role) == usual.action_names(role)
-        team = Team(task, batch, made(next(iter(task._references.values())), batch), partners)
-        assert team.act(batch.reset(0)).keys() >= set(batch.slots)
+        joint = JointPolicy(task, batch, made(next(iter(task._references.values())), batch), partners)
+        assert joint.act(batch.reset(0)).keys() >= set(batch.slots)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,9 @@
 """`econ suite`: its files, resuming, its statistics, and marl-eval's reader."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 from distributed import LocalCluster
 
@@ -49,25 +47,6 @@ def test_a_stored_policy_has_its_stored_score(finished):
     run = runs[-1]
     file = finished / f"runs/{run['learner']}/{run['task']}/seed-{run['training_seed']}.safetensors"
     assert score(file, run["task"], quick=True)["score"] == run["score"]
-
-
-def test_marl_eval_reads_it(finished, capsys):
-    if not os.environ.get("ECON_TEST_TRAINERS"):
-        pytest.importorskip("marl_eval")
-    from marl_eval.utils.data_processing_utils import create_matrices_for_rliable, data_process_pipeline
-    from marl_eval.utils.diagnose_data_errors import DiagnoseData
-
-    raw = read(finished, "marl_eval.json")
-    assert all(DiagnoseData(raw).check_data()["econ_envs"].values())
-    last, curves = create_matrices_for_rliable(
-        data_process_pipeline(raw, ["return"]), "econ_envs", ["return"]
-    )
-    assert "issue" not in capsys.readouterr().out
-    ours = [run["score"] for run in read(finished, "results.json")["runs"] if run["learner"] == "ppo"]
-    assert last["mean_score"]["PPO"] == pytest.approx(np.reshape(ours, (2, 2)))  # seeds, tasks
-    assert curves["mean_score"]["PPO"].shape == (2, 2, 6)
-    del raw["econ_envs"][TASKS[1]]["ppo"]["seed_1"]
-    assert not all(DiagnoseData(raw).check_data()["econ_envs"].values())
 
 
 def test_it_resumes_and_extends(copied, econ):

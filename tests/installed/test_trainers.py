@@ -1,5 +1,6 @@
 """BenchMARL, skrl and Tianshou. `make test-trainers` installs them, and runs this."""
 
+import json
 import pickle
 
 import numpy as np
@@ -7,9 +8,11 @@ import pytest
 from benchmarl.algorithms import IppoConfig, MappoConfig
 from benchmarl.experiment import Callback, Experiment, ExperimentConfig
 from benchmarl.models import GruConfig, MlpConfig
+from marl_eval.utils.data_processing_utils import create_matrices_for_rliable, data_process_pipeline
+from marl_eval.utils.diagnose_data_errors import DiagnoseData
 
 import econ_envs
-from econ_baselines import score
+from econ_baselines import score, suite
 from econ_baselines.benchmarl import BenchMARLTask, experiment_policy
 from econ_envs import commons_v0
 from econ_envs.core.policy import episode
@@ -117,3 +120,21 @@ def test_others_play_the_rest_and_the_task_is_pickled_whole():
 def test_bad_tasks_are_refused(name, arguments, message):
     with pytest.raises(ValueError, match=message):
         BenchMARLTask(name, **arguments)
+
+
+def test_marl_eval_reads_a_suite(tmp_path, capsys):
+    tasks, small = ["savings_households_v0", "labor_market_firms_v0"], {"total_steps": 640, "n_worlds": 4}
+    results = suite(
+        tmp_path, learners=["ppo", "unshared"], tasks=tasks, seeds=3, settings=small, quick=True, processes=0
+    )
+    raw = json.loads((tmp_path / "marl_eval.json").read_text())
+    assert all(DiagnoseData(raw).check_data()["econ_envs"].values())
+    last, curves = create_matrices_for_rliable(
+        data_process_pipeline(raw, ["return"]), "econ_envs", ["return"]
+    )
+    assert "issue" not in capsys.readouterr().out  # It prints its errors.
+    ours = [run["score"] for run in results["runs"] if run["learner"] == "ppo"]
+    assert last["mean_score"]["ppo"] == pytest.approx(np.reshape(ours, (3, 2)))  # seeds, tasks
+    assert curves["mean_score"]["unshared"].shape == (3, 2, 6)
+    del raw["econ_envs"][tasks[1]]["ppo"]["seed_1"]
+    assert not all(DiagnoseData(raw).check_data()["econ_envs"].values())

@@ -17,7 +17,7 @@ from econ_envs.core.economy import PLANNER
 from econ_envs.core.policy import PolicyByRole, episode
 
 TRAINED = Path(__file__).with_name("partners")
-Figures = dict[str, np.ndarray]
+Metrics = dict[str, np.ndarray]
 
 
 class Condition(NamedTuple):
@@ -53,7 +53,7 @@ def batch_for(task: Task, n_worlds: int, **changes: Any) -> Batch:
     return make_batch(task.scenario, n_worlds, **task.settings | changes)
 
 
-Maker = Callable[[Batch], Any]
+Factory = Callable[[Batch], Any]
 """A function from a batch to the focal policy: a `Policy`, "random", or None to do nothing."""
 
 
@@ -66,7 +66,7 @@ def _shipped(name: str) -> Any:
     return load_policy(name)
 
 
-class Team:
+class JointPolicy:
     """A `Policy` for all roles: a focal policy in the task's learning roles, among a condition's partners.
 
     The focal policy may also be "random", or None to do nothing.
@@ -102,15 +102,15 @@ class Team:
         self._partners.reset(done)
 
 
-def play(task: Task, batch: Batch, team: Team, seed: int) -> Figures:
+def play(task: Task, batch: Batch, joint: JointPolicy, seed: int) -> Metrics:
     """One episode in each world: the focal agents' mean "return", and "welfare"."""
     roles, earned = measured_roles(task), np.zeros(batch.n_worlds)
-    team.seed(seed)
+    joint.seed(seed)
     with out_of_training():
-        for rewards in episode(batch, team, seed):
+        for rewards in episode(batch, joint, seed):
             for role in roles if rewards else ():
-                earned += (rewards[role] * team.focal[role]).sum(axis=1)
-    agents = sum(team.focal[role].sum(axis=1) for role in roles)
+                earned += (rewards[role] * joint.focal[role]).sum(axis=1)
+    agents = sum(joint.focal[role].sum(axis=1) for role in roles)
     return {"return": earned / agents, "welfare": batch.metrics()["welfare"]}
 
 

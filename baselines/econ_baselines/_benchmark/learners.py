@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import econ_envs
-from econ_baselines._benchmark.scoring import EPISODES, SEED, evaluated, score, yardsticks
+from econ_baselines._benchmark.scoring import EPISODES, SEED, evaluated, scale_of, score
 from econ_baselines.learner import Learner
 from econ_baselines.recipes.recipe import Recipe
 from econ_baselines.recipes.registry import LEARNERS
@@ -63,9 +63,9 @@ def run(recipe: Any, quick: bool) -> Product:
 
 def _episodes(learner: Learner) -> dict[str, list[float]]:
     task, policy = econ_envs.task(learner.recipe.task), learner.recipe.make_policy(learner.state())
-    figures = evaluated(task, lambda _: policy, None, EPISODES, SEED)
-    figures["score"] = yardsticks(task, None, EPISODES, SEED).scores(figures[task.metric])
-    return {name: values.tolist() for name, values in figures.items()}
+    metrics = evaluated(task, lambda _: policy, None, EPISODES, SEED)
+    metrics["score"] = scale_of(task, None, EPISODES, SEED).scores(metrics[task.metric])
+    return {name: values.tolist() for name, values in metrics.items()}
 
 
 def _is_for_training(name: str) -> bool:

@@ -32,7 +32,7 @@ def page(results: Results) -> str:
 
 
 def headings(results: Results) -> dict[str, str]:
-    """Those of the figures that some learner has."""
+    """Those of the metrics that some learner has."""
     learners = results["learners"].values()
     return {key: words for key, words in HEADINGS.items() if any(each[key]["n"] for each in learners)}
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from econ_baselines._benchmark.conditions import (
-    Figures,
-    Maker,
-    Team,
+    Factory,
+    JointPolicy,
+    Metrics,
     batch_for,
     made,
     measured_roles,
@@ -26,17 +26,19 @@ WORLDS = 64
 SEARCH_SHARE, RETRAINING_SHARE = 0.1, 0.25  # of the task's budget
 
 
-def exploit(task: Task, maker: Maker, episodes: int, seed: int) -> dict[str, Any]:
+def exploit(task: Task, factory: Factory, episodes: int, seed: int) -> dict[str, Any]:
     """The search starts from a clone of the policy, never its weights, so that all trainers fare alike."""
     batch = batch_for(task, WORLDS)
-    others = {name: Team(task, batch, made(player, batch)) for name, player in task._references.items()}
-    team, steps = Team(task, batch, maker(batch)), int(SEARCH_SHARE * task.budget)
+    others = {
+        name: JointPolicy(task, batch, made(player, batch)) for name, player in task._references.items()
+    }
+    joint, steps = JointPolicy(task, batch, factory(batch)), int(SEARCH_SHARE * task.budget)
     with out_of_training():
-        found = search(batch, team, seed, steps, max(2, episodes // 4), measured_roles(task), others)
+        found = search(batch, joint, seed, steps, max(2, episodes // 4), measured_roles(task), others)
     return {key: found[key] for key in ("exploitability", "total_gain")}
 
 
-def after_retraining(task: Task, maker: Maker, episodes: int, seed: int) -> Figures:
+def after_retraining(task: Task, factory: Factory, episodes: int, seed: int) -> Metrics:
     """The episodes of the policy's planner, once the trained partners have gone on learning against it.
 
     They keep the hyperparameters that are stored with them, so that retuning a recipe changes no score.
@@ -55,11 +57,11 @@ def after_retraining(task: Task, maker: Maker, episodes: int, seed: int) -> Figu
     with _one_thread(), out_of_training():
         learner = PPOLearner(recipe)
         learner.inherit(parent, learner.roles)
-        planner = Team(planning, learner.batch, maker(learner.batch))
+        planner = JointPolicy(planning, learner.batch, factory(learner.batch))
         learner.collector.partners = PolicyByRole(learner.batch, {PLANNER: planner})
         planner.reset()
         while not learner.finished:
             learner.collect()
             learner.update()
     workers = recipe.make_policy(learner.state())
-    return play(planning, batch, Team(planning, batch, maker(batch), lambda _: workers), seed)
+    return play(planning, batch, JointPolicy(planning, batch, factory(batch), lambda _: workers), seed)

@@ -9,9 +9,9 @@ import numpy as np
 import econ_envs
 from econ_baselines._benchmark.conditions import (
     Condition,
-    Figures,
-    Maker,
-    Team,
+    Factory,
+    JointPolicy,
+    Metrics,
     batch_for,
     made,
     play,
@@ -31,7 +31,7 @@ LEAST_LEAD = 0.25  # of the usual one, in conditions where the reference itself 
 RETRAINED = "retrained workers"
 
 
-class Yardsticks(NamedTuple):
+class Scale(NamedTuple):
     """The mean of the task's metric under each baseline and each reference, in one condition."""
 
     baselines: dict[str, float]
@@ -60,7 +60,7 @@ def score(
         policy: Any `Policy`, a run, `pretrained:NAME` or `module:factory`. It plays the task's learning
             roles, and one for which it returns no action does nothing.
         task: A name from `econ_envs.tasks_available()`, or a `Task`.
-        episodes: Episodes in each condition. Keep the default for figures that others will compare.
+        episodes: Episodes in each condition. Keep the default for scores that others will compare.
         seed: The seed of those episodes. Keep the default likewise.
         quick: Leave out generalisation, retraining and exploitability. It then needs no torch.
 
@@ -68,7 +68,7 @@ def score(
         A dict that is ready for JSON. `score` is 0 at the `floor`, which is the better of doing nothing and
         acting at random, and 1 at the `reference`. It is not clipped. `score_low` and `score_high` are its
         95% interval over episodes. `return` and `welfare` are raw means, and `metric` names the scored one.
-        `generalization` has these figures for each unseen condition, and `generalization_score` their mean.
+        `generalization` has these results for each unseen condition, and `generalization_score` their mean.
         `retrained` has them once the workers have retrained against the planner, or is None if none learns.
         `exploitability` is a lower bound, or None where utility is near zero. `total_gain` is its numerator.
 
@@ -78,66 +78,72 @@ def score(
     chosen = task if isinstance(task, Task) else econ_envs.task(task)
     whole_number("episodes", episodes, 2, 2**14)
     whole_number("seed", seed, 0)
-    maker = _maker(policy, chosen)
-    judge = partial(_judge, chosen, maker, episodes=episodes, seed=seed)
-    result = {"task": chosen.name, "metric": chosen.metric, "episodes": episodes, "seed": seed, **judge(None)}
+    factory = _factory(policy, chosen)
+    result_in = partial(_result, chosen, factory, episodes=episodes, seed=seed)
+    result = {
+        "task": chosen.name,
+        "metric": chosen.metric,
+        "episodes": episodes,
+        "seed": seed,
+        **result_in(None),
+    }
     if quick:
         return result
     from econ_baselines._benchmark.responses import exploit
 
-    generalization = {name: judge(name) for name in unseen(chosen)}
+    generalization = {name: result_in(name) for name in unseen(chosen)}
     scores = [each["score"] for each in generalization.values()]
     return result | {
         "generalization_score": float(np.mean(scores)),
         "generalization": generalization,
-        "retrained": judge(RETRAINED) if PLANNER in chosen.roles else None,
-        **exploit(chosen, maker, episodes, seed),
+        "retrained": result_in(RETRAINED) if PLANNER in chosen.roles else None,
+        **exploit(chosen, factory, episodes, seed),
     }
 
 
-def evaluated(task: Task, maker: Maker, condition: str | None, episodes: int, seed: int) -> Figures:
-    """Each episode's figures in the condition of that name, or for None in the task as it is trained on."""
+def evaluated(task: Task, factory: Factory, condition: str | None, episodes: int, seed: int) -> Metrics:
+    """Each episode's metrics in the condition of that name, or for None in the task as it is trained on."""
     if condition == RETRAINED:
         from econ_baselines._benchmark.responses import after_retraining
 
-        return after_retraining(task, maker, episodes, seed)
+        return after_retraining(task, factory, episodes, seed)
     partners, settings = unseen(task)[condition] if condition else Condition()
     batch = batch_for(task, episodes, **settings)
-    return play(task, batch, Team(task, batch, maker(batch), partners), seed)
+    return play(task, batch, JointPolicy(task, batch, factory(batch), partners), seed)
 
 
 @lru_cache(maxsize=256)
-def yardsticks(task: Task, condition: str | None, episodes: int, seed: int) -> Yardsticks:
+def scale_of(task: Task, condition: str | None, episodes: int, seed: int) -> Scale:
     """They play the same episodes as the policy."""
 
-    def mean(maker: Maker) -> float:
-        return float(evaluated(task, maker, condition, episodes, seed)[task.metric].mean())
+    def mean(factory: Factory) -> float:
+        return float(evaluated(task, factory, condition, episodes, seed)[task.metric].mean())
 
-    usual = yardsticks(task, None, episodes, seed) if condition else None
-    return Yardsticks(
+    usual = scale_of(task, None, episodes, seed) if condition else None
+    return Scale(
         {"doing nothing": mean(lambda _: None), "random": mean(lambda _: "random")},
         {name: mean(partial(made, player)) for name, player in task._references.items()},
         LEAST_LEAD * (usual.reference - usual.floor) if usual else 0,
     )
 
 
-def _judge(task: Task, maker: Maker, condition: str | None, episodes: int, seed: int) -> dict[str, Any]:
-    figures = evaluated(task, maker, condition, episodes, seed)
-    marks = yardsticks(task, condition, episodes, seed)
-    if marks.reference <= marks.floor:
+def _result(task: Task, factory: Factory, condition: str | None, episodes: int, seed: int) -> dict[str, Any]:
+    metrics = evaluated(task, factory, condition, episodes, seed)
+    scale = scale_of(task, condition, episodes, seed)
+    if scale.reference <= scale.floor:
         raise ValueError(f"{episodes} episodes are too few to tell the reference from the floor")
-    found = estimate(marks.scores(figures[task.metric]).tolist())
+    found = estimate(scale.scores(metrics[task.metric]).tolist())
     return {
         "score": found["mean"],
         "score_low": found["low"],
         "score_high": found["high"],
-        **{name: float(values.mean()) for name, values in figures.items()},
-        "floor": marks.floor,
-        "reference": marks.reference,
+        **{name: float(values.mean()) for name, values in metrics.items()},
+        "floor": scale.floor,
+        "reference": scale.reference,
     }
 
 
-def _maker(policy: Any, task: Task) -> Maker:
+def _factory(policy: Any, task: Task) -> Factory:
     if isinstance(policy, str) and is_factory(policy) and not os.path.exists(policy):
         return partial(policy_from_factory, policy)
     policy = as_policy(load_policy(policy) if isinstance(policy, str | os.PathLike) else policy)

@@ -11,10 +11,10 @@ from econ_baselines.study.estimates import Estimate, estimate
 
 RESAMPLES = 2000
 ENVIRONMENT = "econ_envs"
-FIGURES = ("score", "return", "welfare", "generalization_score", "retrained_score", "exploitability")
+METRICS = ("score", "return", "welfare", "generalization_score", "retrained_score", "exploitability")
 AGGREGATED = ("score", "generalization_score", "retrained_score", "exploitability")
 Runs = Mapping[tuple[str, str, int], Mapping[str, Any]]
-"""The figures of each finished run, by learner, task and seed."""
+"""The results of each finished run, by learner, task and seed."""
 
 
 def interquartile_mean(by_task: Sequence[Sequence[float]]) -> Estimate:
@@ -97,7 +97,7 @@ def _learner(plan: Mapping[str, Any], runs: Runs, learner: str) -> dict[str, Any
 
 
 def _task(runs: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    return {name: estimate(_values(runs, name)) for name in FIGURES} | {
+    return {name: estimate(_values(runs, name)) for name in METRICS} | {
         "steps": [point["step_count"] for run in runs[:1] for point in run["curve"]],
         "curves": [_curve(run) for run in runs],
     }
@@ -110,5 +110,5 @@ def _curve(run: Mapping[str, Any]) -> list[float]:
 def _values(runs: Sequence[Mapping[str, Any]], name: str) -> list[float]:
     """Those that are defined."""
     results = [run["result"] for run in runs]
-    figures = [each | {"retrained_score": (each.get("retrained") or {}).get("score")} for each in results]
-    return [each[name] for each in figures if each.get(name) is not None]
+    metrics = [each | {"retrained_score": (each.get("retrained") or {}).get("score")} for each in results]
+    return [each[name] for each in metrics if each.get(name) is not None]

@@ -55,6 +55,8 @@ class RolloutRecipe(Recipe):
         if (name := layer.get("task")) is None:
             return layer
         fixed = _fixed_by(name)
+        if layer.get("scenario", fixed["scenario"]) != fixed["scenario"]:
+            raise ValueError(f"the task {name} fixes scenario at {fixed['scenario']!r}")
         env = {f"env.{key}": value for key, value in fixed.pop("env").items() if key != _SHAPING}
         return {**fixed, **env, "total_steps": econ_envs.task(name).budget, **layer}
 
