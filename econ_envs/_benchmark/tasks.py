@@ -101,7 +101,7 @@ _TASKS = (
         ("worker", "firm", "planner"),
         budget=100_000,
         _settings={"max_cycles": 30, "tax": None},
-        _references={"exact optimum": partial(labor_market_v0.scripted, minimum_wage=9.5)},
+        _references={"minimum wage of 9.5": partial(labor_market_v0.scripted, minimum_wage=9.5)},
         _unseen_partners={"scripted": labor_market_v0.scripted},
         _unseen_settings={"map": {"commute": {"distance_cost": 8}}},
     ),
@@ -162,7 +162,7 @@ _TASKS = (
         "gather_trade_build_v0",
         ("worker", "planner"),
         budget=1_000_000,
-        _settings={},
+        _settings={"welfare": "inverse_income_utility"},  # Equality times productivity would reward overwork.
         _references={"pretrained": "pretrained:free_market"},
         _unseen_partners={"scripted": gather_trade_build_v0.scripted},
         _unseen_settings=_OTHER_MAP_AND_PAY,

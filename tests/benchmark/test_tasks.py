@@ -2,13 +2,14 @@
 
 import pickle
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
 from pettingzoo.test import parallel_api_test
 
 import econ_envs
-from econ_baselines import load_policy, load_recipe, train
+from econ_baselines import load_policy, load_recipe, recipes, train
 from econ_envs import labor_market_v0, one_step_economy_v0
 from econ_envs.core.policy import episode
 
@@ -66,7 +67,7 @@ def test_no_schedule_beats_the_one_step_optimum(name):
 
 
 @pytest.mark.slow
-def test_no_wages_beat_the_labour_market_references():
+def test_no_constant_wages_beat_the_labour_market_references():
     def best(name, figure):
         solver = labor_market_v0.Solver(econ_envs.task(name).make_batch().settings)
         wages = np.array(list(product(np.arange(1, 21) / 2, repeat=2)))
@@ -115,3 +116,11 @@ def test_a_learner_trains_among_the_partners(learner, tmp_path):
     assert batch.metrics()["mean_employment"].mean() > 0
     assert '"reward/firm": 0.0' not in (metrics := (tmp_path / "metrics.jsonl").read_text())
     assert "reward/firm" in metrics
+
+
+def test_a_recipe_file_may_have_a_part_for_a_task():
+    task = {"task": "commons_planner_v0"}
+    file = Path(recipes.__file__).with_name("ppo.yaml")
+    assert load_recipe(file, settings=task) == load_recipe("ppo", settings=task)
+    assert load_recipe("ppo", settings=task).planner.discount_factor == 1
+    assert load_recipe("ppo", settings={"scenario": "commons_v0"}).planner.discount_factor == 0.9

@@ -70,3 +70,37 @@ scenarios:  # Each part replaces values above in its own scenario.
     final_entropy_share: 0
     labor_ramp: [0, 0]
     planner: {discount_factor: 0, beta_entropy: 0.1}
+  savings_v0:  # Its rewards are discounted already.
+    ordered_actions: true
+    precision: float32
+    n_worlds: 64
+    total_steps: 1_000_000
+    n_steps: 10
+    batch_size: 1600
+    lr: 0.003
+    discount_factor: 1
+    gae_lambda: 0.95
+    vf_coef: 10
+    beta_entropy: 0.05
+    final_entropy_share: 0
+    labor_ramp: [0, 0]
+    evaluations: 4
+    planner: {ordered_actions: true, discount_factor: 1, beta_entropy: 0.05}
+  tax_competition_v0:
+    env: {extra_components: ["econ_envs.components:TaxAccrual"]}
+    total_steps: 5_000_000
+    long_horizon:
+      after_steps: 2_000_000
+      n_steps: 50
+      batch_size: 4096
+      discount_factor: 0.998
+      gae_lambda: 0.95
+      lr: 0.002
+      beta_entropy: 0.01
+    planner: {ordered_actions: true, n_steps: 1, discount_factor: 1}
+  commons_planner_v0: &planner_alone  # A benchmark task's part comes after its scenario's.
+    n_worlds: 64
+    gae_lambda: 0.95
+    planner: {lr: 0.003, discount_factor: 1}
+  public_works_planner_v0: *planner_alone
+  migration_planner_v0: *planner_alone

@@ -109,3 +109,9 @@ scenarios:  # Each part replaces values above in its own scenario.
       lr: 0.002
       beta_entropy: 0.01
     planner: {ordered_actions: true, n_steps: 1, discount_factor: 1}
+  commons_planner_v0: &planner_alone  # A benchmark task's part comes after its scenario's.
+    n_worlds: 64
+    gae_lambda: 0.95
+    planner: {lr: 0.003, discount_factor: 1}
+  public_works_planner_v0: *planner_alone
+  migration_planner_v0: *planner_alone

@@ -7,12 +7,13 @@ import sys
 import warnings
 from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from copy import deepcopy
 from functools import partial, reduce
 from typing import Any
 
 from econ_baselines.recipes.hyperparameters import HYPERPARAMETERS, with_our_names
 from econ_baselines.recipes.recipe import Recipe
-from econ_baselines.recipes.registry import LEARNERS, import_module, imported
+from econ_baselines.recipes.registry import LEARNERS, built_in_name, import_module, imported, recipe_file
 from econ_envs.core.settings import Settings, dropping_unused, unknown
 
 Values = Mapping[str, Any]
@@ -34,8 +35,12 @@ def resolve(values: Values, *changes: Values, stored: Values | None = None) -> R
     validate = partial(kind.settings_of, scenario)
     env_keys = type(validate({})).model_fields
 
+    def for_task(layer: Values) -> Values:
+        """The task's part of a file's `scenarios`, which comes after its scenario's."""
+        return (layer.get("scenarios") or {}).get(str(chosen.get("task")), {})
+
     def read(*layers: Values) -> Entries:
-        parts = [part for layer in layers for part in kind.layers_of(layer, scenario)]
+        parts = [part for layer in layers for part in (*kind.layers_of(layer, scenario), for_task(layer))]
         named = [with_our_names(part, {*kind.model_fields, *env_keys}) for part in parts]
         return [entry for part in named for entry in entries(part, kind.model_fields, env_keys)]
 
@@ -46,6 +51,7 @@ def resolve(values: Values, *changes: Values, stored: Values | None = None) -> R
         log.warning("%s has no effect: %s has no use for it", key, chosen["learner"])
     displaced = kind._displaced_by([path[0] for path, _ in given])
     usual = {key: value for key, value in kind.defaults_for(scenario).items() if key not in displaced}
+    usual |= deepcopy(for_task(recipe_file(name) if (name := built_in_name(kind)) else {}))
     usual["env"] = {key: value for key, value in usual.get("env", {}).items() if key in env_keys}
     merged = merge(usual, [entry for entry in given if entry[0][0] in kind.model_fields], validate)
     with dropping_unused(refuse=[".".join(path[1:]) for path, _ in read(*written[-1:]) if path[0] == "env"]):
