@@ -8,7 +8,7 @@ from econ_envs import Economy, register
 
 
 class NumpyPress(Press):
-    name = "Press"  # luck is keyed by the name
+    name = "Press"  # random draws are keyed by the name
 
     def step(self) -> None:
         agents = self.agents

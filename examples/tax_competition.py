@@ -3,7 +3,7 @@
     python examples/tax_competition.py [--out FOLDER] [--seeds N]
 
 Workers first learn under random rates. Each seed then trains new planners beside them, in each regime.
-It carries on where it stopped.
+An interrupted run resumes where it stopped.
 """
 
 import argparse

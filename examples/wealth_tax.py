@@ -26,7 +26,7 @@ def make_batch(copies: int, rate: float) -> Batch:
 
 
 def scripted_work(seed: int) -> np.ndarray:
-    """The script heeds neither coin nor tax, so its actions can be played again under any saving."""
+    """The script ignores coin and tax, so its actions can be replayed under any saving rate."""
     batch, actions = make_batch(1, 0), []
     script = gather_trade_build_v0.scripted(batch)
     batch.reset(seed)
