@@ -14,7 +14,7 @@ TRAINERS := .venv/trainers
 OLDEST_TESTS ?= tests/installed/test_oldest.py tests/adapters tests/engine/test_batch.py \
 	tests/extending/test_turnover.py tests/foundation/test_config.py tests/live/test_server.py tests/live/test_window.py \
 	tests/scenarios/test_one_step_economy.py::test_planner_view_passes_gymnasiums_and_sb3s_checks \
-	$(foreach page,README docs/runs docs/evolution docs/training,"tests/docs/test_manual.py::test_the_code_runs[$(page).md]")
+	$(foreach page,README docs/guides/study docs/guides/teach docs/runs docs/evolution docs/training,"tests/docs/test_manual.py::test_the_code_runs[$(page).md]")
 comma := ,
 installed = .venv/installed-$(subst $(comma),-,$(1))
 

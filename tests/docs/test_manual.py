@@ -82,8 +82,8 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
-def test_the_readme_leads_to_every_page():
-    linked = {target for target, _ in links_of(ROOT / "README.md")}
+def test_the_readme_and_the_index_lead_to_every_page():
+    linked = {target for start in ("README.md", "docs/index.md") for target, _ in links_of(ROOT / start)}
     assert [name_of(page) for page in ROOT.glob("docs/**/*.md") if page not in linked] == []
 
 
