@@ -21,13 +21,19 @@ _TEXTBOOK: dict[str, Any] = {
 
 
 class Solver:
-    """The equilibrium of equal households with log utility, fixed hours and capital that lasts one step.
+    """Exact saving rates for equal households with log utility, fixed hours and full depreciation.
 
-    Without `settings` it starts from that case, with six steps and no tax. `changes` apply on top.
-    It is also a `Policy`, which plays the choices nearest to its rates in any batch of its `settings`.
+    This is the model of Brock and Mirman. The solver is also a `Policy` for any batch of its `settings`.
 
-    `atomistic` households take the rebate as given, as in textbooks. Others count their share of their own
-    tax, as the environment's rewards do.
+    Args:
+        settings: The economy. None is that model with six steps and no tax.
+        atomistic: Whether households take the rebate as given, as in textbooks. Otherwise each counts the
+            share of its own tax that comes back to it, as the environment's rewards do.
+        **changes: Settings to change.
+
+    Raises:
+        ValueError: If no exact solution is known for the settings. The message says what they need.
+        TypeError: If the settings are of another scenario, or of a subclass with other rules.
     """
 
     def __init__(self, settings: Savings | None = None, /, *, atomistic: bool = True, **changes: Any) -> None:
@@ -45,14 +51,22 @@ class Solver:
 
     @property
     def settings(self) -> Savings:
-        """The economy, for `make_batch` or `parallel_env`."""
+        """The economy's settings, for `make_batch` or `parallel_env`."""
         return self._settings
 
     def saving_rates(self) -> np.ndarray:
-        """The share of its income, after tax and rebate, that a household saves on each step: (steps,)."""
+        """Return the share of its income, after tax and rebate, that a household saves, as (steps,).
+
+        Under a tax, or with `production.market`, these are the rates of equal households.
+        """
         return self._rates.copy()
 
     def act(self, observations: Observations) -> dict[str, np.ndarray]:
+        """Return the households' actions nearest to the exact rates, for a batch's observations.
+
+        Raises:
+            ValueError: If the batch has more steps left than the solver's `max_cycles`.
+        """
         horizon = observations["household"]["flat"][..., self._horizon]
         left = np.rint(1 / np.where(horizon > 0, horizon, 1)).astype(np.int64)  # an empty slot sees 0
         if left.max() > len(self._rates):

@@ -19,11 +19,22 @@ TIE = 1e-9  # a gain below this share of the largest utility is none
 
 
 class Solver:
-    """The known answers of the labour market's first round, under the fixed policy in these settings.
+    """Exact best responses, regrets and equilibria for the first round of the labour market.
 
-    What the settings leave to the planner stays as it starts: no minimum wage, and the lowest tax rates.
-    `wages` is (..., firms), with 0 for a closed firm. `jobs` is (..., workers), and holds the workers'
-    actions: 0 for home, or a firm's number plus 1. Their leading axes broadcast.
+    The minimum wage and the tax are the fixed ones in the settings. Whatever is left to the planner keeps its
+    initial value, which is no minimum wage and the lowest tax rates.
+
+    In all methods, `wages` has the shape (..., firms), with 0 for a closed firm. `jobs` has the shape
+    (..., workers), with 0 for home and otherwise the firm's number plus 1. Leading axes broadcast. Methods
+    raise `ValueError` for a wrong shape, a choice that is not legal, or best responses that do not converge.
+
+    Args:
+        settings: The economy, such as `batch.settings`. None is the default one.
+        **changes: Settings to change.
+
+    Raises:
+        ValueError: If the settings have `extra_components`, the Saez tax or a `utility.warmup`.
+        TypeError: If the settings are of another scenario, or of a subclass with other rules.
     """
 
     def __init__(self, settings: LaborMarket | None = None, /, **changes: Any) -> None:
@@ -45,32 +56,45 @@ class Solver:
         self._legal = np.flatnonzero(self._batch.step({})[0]["firm"]["action_mask"][0, 0])  # firms' actions
 
     def best_response(self, wages: ArrayLike) -> np.ndarray:
-        """Jobs from which no worker would switch alone. One who gains nothing by working stays at home."""
+        """Return the workers' equilibrium jobs at `wages`, of shape (..., workers).
+
+        No worker gains by deviating alone, and one who gains nothing by working stays at home. If the rebate
+        allows several equilibria, it is the one that workers reach from home.
+        """
         shape, _, jobs = self._cases(wages, None)
         return jobs.reshape(*shape, self._workers)
 
     def regret(self, wages: ArrayLike, jobs: ArrayLike | None = None) -> dict[str, np.ndarray]:
-        """The utility that each agent gains by its best switch alone: role -> (..., the role's agents).
+        """Return the utility that each agent gains by its best unilateral deviation.
 
-        A worker takes the wages and the others' `jobs` as given. A firm moves first, so it takes its rival's
-        wage as given, and counts on the workers' best responses both to its wage and to any other.
+        A worker takes the wages and the others' `jobs` as given, which by default are the best responses. A
+        firm takes its rival's wage as given, and anticipates the workers' best responses to every wage.
+
+        Returns:
+            A dict with "worker" of shape (..., workers), and "firm" of shape (..., firms).
         """
         shape, offers, chosen = self._cases(wages, jobs)
         regrets = {"worker": self._gains(offers, chosen).max(axis=2), "firm": self._firm_regret(offers)}
         return {role: values.reshape(*shape, values.shape[1]) for role, values in regrets.items()}
 
     def equilibria(self) -> np.ndarray:
-        """All pure equilibria in wages, lowest first: (equilibria, firms). There may be none."""
+        """Return all pure-strategy equilibria in wages, lowest first, as (equilibria, firms).
+
+        There may be several, or none.
+        """
         offers = np.array(list(product(self._legal, repeat=self._firms)))
         table = self._firm_utilities(offers).T.reshape(self._firms, *[len(self._legal)] * self._firms)
         regrets = np.array([own.max(axis=firm, keepdims=True) - own for firm, own in enumerate(table)])
         return self._wages[offers[(regrets <= TIE * np.abs(table).max()).all(axis=0).ravel()]]
 
     def metrics(self, wages: ArrayLike, jobs: ArrayLike | None = None) -> dict[str, Any]:
-        """The engine's metrics after a round of these wages and jobs: by default, the best responses."""
+        """Return the metrics of one round, as a dict of arrays of shape (...).
+
+        `jobs` are by default the best responses.
+        """
         shape, offers, chosen = self._cases(wages, jobs)
-        figures = self._play(offers, chosen, Batch.metrics)
-        return {name: values.reshape(shape)[()] for name, values in figures.items()}
+        metrics = self._play(offers, chosen, Batch.metrics)
+        return {name: values.reshape(shape)[()] for name, values in metrics.items()}
 
     def _cases(
         self, wages: ArrayLike, jobs: ArrayLike | None
@@ -144,7 +168,7 @@ def _places(name: str, given: ArrayLike, choices: np.ndarray, agents: int) -> np
     places = np.abs(values[..., None] - choices).argmin(axis=-1)
     if (wrong := ~np.isclose(values, choices[places], rtol=1e-6, atol=0)).any():
         raise ValueError(
-            f"{name} has {values[wrong][0]:g}, which is no legal choice: "
+            f"{name} has {values[wrong][0]:g}, which is not a legal choice: "
             f"the nearest is {choices[places][wrong][0]:g}"
         )
     return places

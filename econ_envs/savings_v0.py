@@ -16,8 +16,24 @@ __all__ = ["Settings", "Solver", "env", "parallel_env"]
 
 
 def parallel_env(**settings: Any) -> adapters.ParallelEconomy:
+    """Create this scenario's PettingZoo parallel environment.
+
+    Args:
+        **settings: Any fields of `Settings`, and `render_mode` and `seed` as in `ParallelEconomy`.
+
+    Raises:
+        ValueError: If a setting is unknown, invalid or without effect.
+    """
     return adapters.parallel_env(Settings, **settings)
 
 
 def env(**settings: Any) -> adapters.AecEconomy:
+    """Create this scenario's PettingZoo AEC environment.
+
+    Args:
+        **settings: Any fields of `Settings`, and `render_mode` and `seed` as in `ParallelEconomy`.
+
+    Raises:
+        ValueError: If a setting is unknown, invalid or without effect.
+    """
     return adapters.env(Settings, **settings)

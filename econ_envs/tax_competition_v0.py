@@ -18,13 +18,45 @@ __all__ = ["Settings", "env", "parallel_env", "scripted"]
 
 
 def parallel_env(**settings: Any) -> adapters.ParallelEconomy:
+    """Create this scenario's PettingZoo parallel environment.
+
+    Args:
+        **settings: Any fields of `Settings`, and `render_mode` and `seed` as in `ParallelEconomy`.
+
+    Raises:
+        ValueError: If a setting is unknown, invalid or without effect.
+    """
     return adapters.parallel_env(Settings, **settings)
 
 
 def env(**settings: Any) -> adapters.AecEconomy:
+    """Create this scenario's PettingZoo AEC environment.
+
+    Args:
+        **settings: Any fields of `Settings`, and `render_mode` and `seed` as in `ParallelEconomy`.
+
+    Raises:
+        ValueError: If a setting is unknown, invalid or without effect.
+    """
     return adapters.env(Settings, **settings)
 
 
 def scripted(batch: Batch, **options: Any) -> Script:
-    """A yardstick: call it for the actions of all roles. The one option is `tax_rates`, by region."""
+    """Create a scripted baseline for all roles, in which workers build, and move when it pays.
+
+    The options, with their defaults, are:
+
+    - `tax_rates` (0.3): a sequence of flat rates, with one for all planners or one for each.
+
+    Args:
+        batch: The batch to play.
+        **options: Any of those options.
+
+    Returns:
+        A `Script`. Call it to get the actions for `batch.step`, or use it as a `Policy`.
+
+    Raises:
+        ValueError: If an option is unknown or invalid.
+        TypeError: If the batch is of another scenario.
+    """
     return TaxCompetitionScript(batch, TaxCompetitionOptions(**options))

@@ -1,4 +1,4 @@
-"""The engine behind the interfaces of PettingZoo and Gymnasium."""
+"""PettingZoo and Gymnasium environments for any scenario."""
 
 from econ_envs.adapters.aec import AecEconomy, env
 from econ_envs.adapters.parallel import ParallelEconomy, parallel_env

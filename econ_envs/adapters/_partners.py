@@ -20,7 +20,7 @@ def economy_in(env: Any) -> ParallelEconomy:
     """The economy inside any wrappers."""
     if not isinstance(env, ParallelEnv) or not isinstance(env.unwrapped, ParallelEconomy):
         raise TypeError(
-            "a view takes one of our parallel envs, bare or in wrappers, "
+            "a view takes an econ-envs parallel env, bare or in wrappers, "
             f"but no AEC env or other view: this is a {type(env).__name__}"
         )
     return env.unwrapped
@@ -65,7 +65,7 @@ class Partners:
             raise ValueError(
                 "observe() would go around the env's wrappers: a change shows after the next step"
             )
-        self.economy._call_the_roll()
+        self.economy._update_agents()
         self.economy.batch.observe()
         self.observations, self.infos = self.economy._pack(self.economy._present)
 

@@ -97,8 +97,8 @@ class ReplyReader:
             text = re.sub(rf"\b{unit}\"? ?[:=]", f"{verb} ", text)
         said, start, sizes = self._keywords(text), 0, sorted(set(map(len, self._patterns)), reverse=True)
         while start < len(said):
-            stretches = (said[start : start + size] for size in sizes)
-            key = next((each for each in stretches if _pattern(each) in self._patterns), ())
+            phrases = (said[start : start + size] for size in sizes)
+            key = next((each for each in phrases if _pattern(each) in self._patterns), ())
             start += len(key) or 1
             yield from self._look_up(key) if key else ()
             if key and _pattern((key[-1], *said[start : start + 2])) == (0.0, "or", 0.0):

@@ -1,4 +1,4 @@
-"""PettingZoo's turn-by-turn form. The world steps once every agent has chosen."""
+"""The PettingZoo AEC environment."""
 
 from typing import Any
 
@@ -10,15 +10,25 @@ from econ_envs.core.economy import Scenario
 
 
 class AecEconomy(parallel_to_aec_wrapper[str, Any, Any]):
-    """Checks each action on its turn, so a bad one changes nothing. `unwrapped` is the parallel env."""
+    """A PettingZoo AEC environment, in which the world steps once every agent has chosen.
+
+    Args:
+        parallel: The parallel environment to wrap, which `unwrapped` returns.
+    """
 
     env: ParallelEconomy
+    """The parallel environment."""
 
     def __init__(self, parallel: ParallelEconomy) -> None:
         super().__init__(parallel)
         self.agents: list[str] = []
 
     def step(self, action: Any) -> None:
+        """Take the action of `agent_selection`, which must be None for an agent that is done.
+
+        Raises:
+            ValueError: If the action is outside its space, or no episode is running. Nothing is then changed.
+        """
         if not self.agents:
             raise ValueError("no episode is running: call reset() before step()")
         agent = self.agent_selection
@@ -29,10 +39,12 @@ class AecEconomy(parallel_to_aec_wrapper[str, Any, Any]):
         super().step(None if action is None else np.array(action))  # a copy, as it waits for the others
 
     def observe(self, agent: str) -> Any:
+        """Return a copy of an agent's latest observation."""
         return _copied(super().observe(agent))
 
     @property
     def max_cycles(self) -> int:
+        """The number of steps after which an episode is truncated. It can be assigned."""
         return self.env.max_cycles
 
     @max_cycles.setter
@@ -47,5 +59,13 @@ def _copied(seen: Any) -> Any:
 
 
 def env(scenario: str | type[Scenario] | Scenario, **settings: Any) -> AecEconomy:
-    """The PettingZoo AEC environment of any scenario."""
+    """Create the PettingZoo AEC environment of a scenario.
+
+    Args:
+        scenario: A scenario's name, class or instance, as in `scenario_settings`.
+        **settings: The scenario's settings, and `render_mode` and `seed` as in `ParallelEconomy`.
+
+    Raises:
+        ValueError: If the scenario or a setting is invalid.
+    """
     return AecEconomy(ParallelEconomy(scenario, **settings))

@@ -1,4 +1,4 @@
-"""A PettingZoo parallel environment is a batch of one world."""
+"""The PettingZoo parallel environment, which is a batch of one world."""
 
 import copy
 import math
@@ -32,17 +32,39 @@ class _ParallelEnv(ParallelEnv[str, Any, Any]):
 
     @cached_property
     def observation_spaces(self) -> dict[str, spaces.Space[Any]]:
+        """The observation space of each possible agent."""
         return {agent: self.observation_space(agent) for agent in self.possible_agents}
 
     @cached_property
     def action_spaces(self) -> dict[str, spaces.Space[Any]]:
+        """The action space of each possible agent."""
         return {agent: self.action_space(agent) for agent in self.possible_agents}
 
 
 class ParallelEconomy(_ParallelEnv):
-    """Agents are named `<role>_<n>`, and no name is used twice in an episode.
+    """A PettingZoo parallel environment for any scenario. It can be pickled at any time.
 
-    What it returns stays as returned. The last step's infos have the figures under "episode_metrics".
+    Agents are named `<role>_<n>`, and no name is used twice in an episode. There is a `planner_0` only if the
+    planner has actions. It is then present on every step, with only the no-op legal between its decisions.
+
+    The setting `observation` chooses what an agent observes:
+
+    - "structured": `{"observation": {"map", "idx_map", "flat"}, "action_mask"}`. Maps hold small integers,
+      and are left out for an agent that sees none.
+    - "flat": one vector, with the "flat" fields and then both maps. The mask is
+      `infos[agent]["action_mask"]`.
+    - "compact": `{"observation": vector, "action_mask"}`, whose size does not depend on the population.
+
+    An action mask is an int8 array, or a tuple of them for a multi-action agent such as the planner.
+
+    Args:
+        scenario: A scenario's name, class or instance, as in `scenario_settings`.
+        render_mode: "human", "rgb_array", "ansi" or None. See `render`.
+        seed: The seed of the first `reset`, unless that is given another.
+        **settings: The scenario's settings.
+
+    Raises:
+        ValueError: If the scenario, a setting or the render mode is invalid.
     """
 
     _seeded_in: tuple[int, int] | None = None  # the process and the object that chose the random stream
@@ -59,6 +81,7 @@ class ParallelEconomy(_ParallelEnv):
             raise ValueError(unknown("render_mode", render_mode, RENDER_MODES))
         self.render_mode = render_mode
         self.batch = batch = Batch(scenario_settings(scenario, **settings), seed=seed)
+        """The underlying `Batch`, which has one world."""
         name = name_of(batch.settings)
         self.metadata = {
             "name": name,
@@ -70,16 +93,28 @@ class ParallelEconomy(_ParallelEnv):
         self._packers = {role: RolePacker(batch, role) for role in batch.roles}
         self._roles = {f"{role}_{n}": role for role in batch.roles for n in range(batch.most_agents(role))}
         self.possible_agents = list(self._roles)
+        """The names of all agents that can take part in an episode, arrivals included."""
         self.agents: list[str] = []
+        """The names of the agents that are present."""
         self._spaces: dict[str, tuple[spaces.Space[Any], spaces.Space[Any]]] = {}
         self._present: dict[str, dict[str, int]] = {}  # role, then name, then slot within the role
         self._occupancy = b""
         self.np_random: np.random.Generator | None = None
-        """For wrappers. The rules draw from the world's own streams."""
+        """A random generator for wrappers, seeded by `reset`. The rules use the world's own streams."""
         if seed is not None:
             self._seeded_in = os.getpid(), id(self)
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Results, Results]:
+        """Start a new episode.
+
+        Args:
+            seed: The seed, which gives the episodes of world 0 of a batch with that seed. None continues with
+                the next episode.
+            options: Ignored.
+
+        Returns:
+            A tuple `(observations, infos)` of dicts by agent.
+        """
         self.batch.reset(seed)
         seeded_in, self._seeded_in = self._seeded_in, (os.getpid(), id(self))
         if seed is None and seeded_in not in (None, self._seeded_in):
@@ -90,17 +125,30 @@ class ParallelEconomy(_ParallelEnv):
             )
         if seed is not None or self.np_random is None:
             self.np_random = np.random.default_rng(self.batch._first_seed if seed is None else seed)
-        self._call_the_roll()
+        self._update_agents()
         return self._pack(self._present)
 
     def step(self, actions: Mapping[str, Any]) -> tuple[Results, Results, Results, Results, Results]:
-        """An agent that is left out of `actions` does nothing."""
+        """Advance the world by one step. Later steps do not change the arrays that it returns.
+
+        Args:
+            actions: An action for each agent. An agent that is left out takes the no-op. A masked action is
+                no error, and is counted in the metric `masked_actions`.
+
+        Returns:
+            A tuple `(observations, rewards, terminations, truncations, infos)` of dicts by agent. On the last
+            step, each info has the episode's metrics under "episode_metrics".
+
+        Raises:
+            ValueError: If an agent is unknown, an action is outside its space, or no episode is running.
+            TypeError: If `actions` is not a dict of numbers.
+        """
         self._step_batch(actions)
         buffers, before = self._buffers, self._present
         reported = before
         # A slot stays empty for a step before reuse, so every arrival and departure changes this.
         if self._occupancy != buffers.active.tobytes():
-            self._call_the_roll()
+            self._update_agents()
             self._seed_newcomers(before)
             reported = {role: before[role] | self._present[role] for role in before}
         observations, infos = self._pack(reported)
@@ -114,9 +162,9 @@ class ParallelEconomy(_ParallelEnv):
             (truncations if self.batch.truncated[0] else terminations).update(
                 dict.fromkeys(self.agents, True)
             )
-            figures = self._episode_metrics()
+            metrics = self._episode_metrics()
             for info in infos.values():
-                info["episode_metrics"] = dict(figures)
+                info["episode_metrics"] = dict(metrics)
         if reported is not before:
             terminations.update(dict.fromkeys(rewards.keys() - self.agents, True))
         if done:
@@ -124,12 +172,15 @@ class ParallelEconomy(_ParallelEnv):
         return observations, rewards, terminations, truncations, infos
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """Return an agent's observation space."""
         return self._spaces_of(agent)[0]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """Return an agent's action space, which is `Discrete` or `MultiDiscrete`. Action 0 is the no-op."""
         return self._spaces_of(agent)[1]
 
     def role_of(self, agent: str) -> str:
+        """Return an agent's role, or raise `ValueError` if the agent is unknown."""
         if agent not in self._roles:
             raise ValueError(unknown("agent", agent, self._roles))
         return self._roles[agent]
@@ -140,19 +191,23 @@ class ParallelEconomy(_ParallelEnv):
             self._packers[self.role_of(agent)].check(agent, action)
 
     def fields(self, agent: str) -> list[Field]:
-        """What each stretch of an agent's, or a role's, observation vector means."""
+        """Return a `Field` for each part of the observation vector of an agent or a role."""
         return self.batch.fields(self._roles.get(agent, agent))
 
     def action_names(self, agent: str) -> list[str]:
-        """One for each entry of an agent's, or a role's, mask."""
+        """Return the name of each entry of the action mask of an agent or a role."""
         return self.batch.action_names(self._roles.get(agent, agent))
 
     def metrics(self) -> dict[str, float]:
-        """Figures of the episode so far."""
+        """Return the metrics of the episode so far, by name."""
         return {name: float(values[0]) for name, values in self.batch.metrics().items()}
 
     def ledger(self) -> dict[str, dict[str, float]]:
-        """Each mobile agent's flows of coin by account, since it arrived. It needs `ledger=True`."""
+        """Return each mobile agent's flows of coin since it arrived, as `{agent: {account: amount}}`.
+
+        Raises:
+            ValueError: If the environment was made without `ledger=True`.
+        """
         flows = self.batch.ledger(since_arrival=True)
         return {
             agent: {account: float(amounts[0, slot]) for account, amounts in flows.items()}
@@ -160,19 +215,22 @@ class ParallelEconomy(_ParallelEnv):
         }
 
     def state(self) -> np.ndarray:
+        """Return the global state as a float32 vector. See `Batch.state`."""
         return self.batch.state()[0]
 
     @cached_property
     def state_space(self) -> spaces.Box:
+        """The space of `state`."""
         return _state_space(self.batch._engine, self.batch.state_fields())
 
     @property
     def world(self) -> WorldEditor:
-        """The world, to read and to edit between steps."""
+        """A `WorldEditor`, to read and edit the world between steps."""
         return self.batch.world(0)
 
     @property
     def max_cycles(self) -> int:
+        """The number of steps after which an episode is truncated. It can be assigned."""
         return self.batch.max_cycles
 
     @max_cycles.setter
@@ -180,9 +238,14 @@ class ParallelEconomy(_ParallelEnv):
         self.batch.max_cycles = steps
 
     def render(self) -> np.ndarray | str | None:
-        """A picture, or text. In "human" mode a window shows the picture, here and after each step and reset.
+        """Render the world according to `render_mode`.
 
-        Without a display or the extra `play`, "human" mode prints the text.
+        In "human" mode a window shows it after each step and reset, at up to 10 frames a second, until
+        `close`. Without a display or the extra `play`, that mode prints the text instead.
+
+        Returns:
+            A uint8 array of shape (height, width, 3) for "rgb_array", a string for "ansi", and otherwise
+            None.
         """
         if self.render_mode is None:
             logger.warn("render() needs a render_mode, which is given when the environment is made")
@@ -201,8 +264,8 @@ class ParallelEconomy(_ParallelEnv):
         return Window(self.metadata)
 
     def _episode_metrics(self) -> dict[str, float]:
-        figures = self.metrics()
-        return {name: value for name, value in figures.items() if "/" not in name and math.isfinite(value)}
+        metrics = self.metrics()
+        return {name: value for name, value in metrics.items() if "/" not in name and math.isfinite(value)}
 
     def _mask_of(self, agent: str) -> Any:
         """A copy of the agent's mask. One who is absent may only do nothing."""
@@ -220,10 +283,10 @@ class ParallelEconomy(_ParallelEnv):
             self._step_checking(actions)
 
     def _step_plainly(self, actions: Mapping[str, Any]) -> bool:
-        """Take the step if all is plainly in order. The batch's checks cost more than its rules do."""
+        """The fast path, for valid integer actions. The batch's checks take longer than its rules do."""
         batch, buffers = self.batch, self._buffers
         with batch._engine.one_thread:
-            is_running = self.agents and batch._torn is None and not buffers.done[0]
+            is_running = self.agents and batch._interrupted is None and not buffers.done[0]
             if not is_running or self._occupancy != buffers.active.tobytes():
                 return False
             for role, names in self._present.items():
@@ -258,7 +321,7 @@ class ParallelEconomy(_ParallelEnv):
             self.render()
         return observations, infos
 
-    def _call_the_roll(self) -> None:
+    def _update_agents(self) -> None:
         self._present = {
             role: {f"{role}_{own.serial[0, slot]}": slot for slot in np.flatnonzero(own.active[0]).tolist()}
             for role, own in self.batch._roles.items()
@@ -282,5 +345,13 @@ class ParallelEconomy(_ParallelEnv):
 
 
 def parallel_env(scenario: str | type[Scenario] | Scenario, **settings: Any) -> ParallelEconomy:
-    """The PettingZoo parallel environment of any scenario. It takes `render_mode` besides the settings."""
+    """Create the PettingZoo parallel environment of a scenario.
+
+    Args:
+        scenario: A scenario's name, class or instance, as in `scenario_settings`.
+        **settings: The scenario's settings, and `render_mode` and `seed` as in `ParallelEconomy`.
+
+    Raises:
+        ValueError: If the scenario or a setting is invalid.
+    """
     return ParallelEconomy(scenario, **settings)

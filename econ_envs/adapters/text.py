@@ -1,4 +1,4 @@
-"""Any economy as a game of text, for language models."""
+"""A text interface to any economy, for language models."""
 
 import string
 from collections import Counter
@@ -33,7 +33,7 @@ class TextEnv(BaseParallelWrapper[str, str, str]):
         repeat_rules: Give the rules in every prompt. If False, they are only in an agent's first.
 
     Raises:
-        TypeError: If `env` is no such env.
+        TypeError: If `env` is of another type.
         ValueError: If a wrapper has changed a space, whose entries then have no known meaning.
     """
 
@@ -42,7 +42,7 @@ class TextEnv(BaseParallelWrapper[str, str, str]):
         self._economy = economy = _economy_in(env)
         self.repeat_rules = repeat_rules
         self.invalid_replies: Counter[str] = Counter()
-        """How many of each agent's replies did nothing, in this episode."""
+        """The number of each agent's invalid replies in this episode."""
         examples = {economy.role_of(agent): agent for agent in env.possible_agents}
         for agent in examples.values():
             for space in "observation_space", "action_space":
@@ -61,12 +61,25 @@ class TextEnv(BaseParallelWrapper[str, str, str]):
         self._legal: dict[str, list[list[str]]] = {}
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Results, Results]:
+        """Start a new episode with an optional seed, and return `(prompts, infos)` as dicts by agent."""
         self.invalid_replies, self._legal = Counter(), {}
         observations, infos = self.env.reset(seed=seed, options=options)
         return self._describe(observations, infos, errors={})
 
     def step(self, actions: Mapping[str, str | None]) -> tuple[Results, Results, Results, Results, Results]:
-        """Take a reply from each agent. The last infos' "episode_metrics" count the "invalid_replies"."""
+        """Advance the world by one step.
+
+        Args:
+            actions: Each agent's reply, of up to 20,000 characters. None, or no entry, is the no-op.
+
+        Returns:
+            A tuple `(prompts, rewards, terminations, truncations, infos)` of dicts by agent. On the last
+            step, each info's "episode_metrics" include the total of "invalid_replies".
+
+        Raises:
+            TypeError: If a reply is not text.
+            ValueError: If an agent is unknown, or no episode is running.
+        """
         if not isinstance(actions, Mapping):
             raise TypeError(f"actions must be a dict from agent to reply, not a {type(actions).__name__}")
         for agent, reply in actions.items():
@@ -88,32 +101,40 @@ class TextEnv(BaseParallelWrapper[str, str, str]):
         return prompts, rewards, terminations, truncations, infos
 
     def rules(self, agent: str) -> str:
-        """Who the agent is, what it is rewarded for, and each component's description and settings."""
+        """Return the rules part of an agent's prompt, with its goal and each component's description."""
         return f"You are {agent} in this economy. {self._description(agent).rules}"
 
     def legal_actions(self, agent: str) -> list[list[str]]:
-        """For each head of the agent's action, the names of its legal choices, the no-op first."""
+        """Return the names of an agent's legal choices, as one list for each head with the no-op first.
+
+        Raises:
+            ValueError: If the agent is not in a running episode.
+        """
         if agent not in self.env.agents:
-            raise ValueError(f"{agent} is in no running episode")
+            raise ValueError(f"{agent} is not in a running episode")
         return [list(names) for names in self._legal[agent]]
 
     def observation_space(self, agent: str) -> spaces.Text:
+        """Return the space of an agent's prompts."""
         return self._space(agent, _MAX_OBSERVATION)
 
     def action_space(self, agent: str) -> spaces.Text:
-        """`step` takes text with other characters too."""
+        """Return the space of an agent's replies. `step` also accepts text with other characters."""
         return self._space(agent, MAX_REPLY)
 
     @property
     def observation_spaces(self) -> dict[str, spaces.Space[Any]]:
+        """The observation space of each possible agent."""
         return {agent: self.observation_space(agent) for agent in self.possible_agents}
 
     @property
     def action_spaces(self) -> dict[str, spaces.Space[Any]]:
+        """The action space of each possible agent."""
         return {agent: self.action_space(agent) for agent in self.possible_agents}
 
     @property
     def max_cycles(self) -> int:
+        """The number of steps after which an episode is truncated. It can be assigned."""
         return self._economy.max_cycles
 
     @max_cycles.setter

@@ -16,10 +16,20 @@ Arrays = dict[str, np.ndarray]
 
 
 class RoleVectorEnv(VectorEnv[Any, Any, Any]):
-    """One row for each slot of a role in each world. The rows of a world end together.
+    """A Gymnasium vector environment with one row for each slot of a role in each world of a batch.
 
-    `others` is a `Policy` for the other roles, or a function like its `act`; without it they do nothing.
-    The mask is in the observation. `infos["active"]` says which rows hold an agent.
+    `num_envs` is worlds times slots, and the rows of one world are adjacent and end together. An observation
+    is a dict that includes "action_mask". `infos["active"]` says which rows hold an agent.
+
+    Args:
+        batch: A batch on the CPU.
+        role: The role to control.
+        others: A `Policy` for the other roles, or a function like its `act`. With None they take the no-op.
+        autoreset_mode: Any of Gymnasium's three autoreset modes.
+        render_mode: "rgb_array" or None.
+
+    Raises:
+        ValueError: If the batch is on a GPU, or the role or a mode is unknown.
     """
 
     def __init__(
@@ -48,7 +58,18 @@ class RoleVectorEnv(VectorEnv[Any, Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Arrays, dict[str, Any]]:
-        """`options={"reset_mask": rows}` resets only the worlds of those rows."""
+        """Start new episodes.
+
+        Args:
+            seed: The seed of the batch and of `others`.
+            options: `{"reset_mask": rows}`, with a bool array of shape (`num_envs`,), resets only those rows.
+
+        Returns:
+            A tuple `(observations, infos)`, whose arrays have the shape (`num_envs`, ...).
+
+        Raises:
+            ValueError: If the mask has the wrong shape, or selects only some rows of a world.
+        """
         worlds = None
         if options and "reset_mask" in options:
             if np.shape(options["reset_mask"]) != (self.num_envs,):
@@ -64,6 +85,19 @@ class RoleVectorEnv(VectorEnv[Any, Any, Any]):
         return self._rows(), self._infos()
 
     def step(self, actions: Any) -> tuple[Arrays, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        """Advance every world by one step.
+
+        Args:
+            actions: Integers of shape (`num_envs`,), or (`num_envs`, heads) for a multi-action role.
+
+        Returns:
+            A tuple `(observations, rewards, terminations, truncations,
+            infos)`, whose arrays have the shape (`num_envs`, ...). When an episode ends, `infos` has
+            "episode_metrics", which is inside "final_info" in same-step mode.
+
+        Raises:
+            ValueError: If the actions are outside the action space, or `reset` has not been called.
+        """
         batch, shape = self.batch, self.action_space.shape or ()
         if not self._observed:
             raise ValueError("call reset() before step()")
@@ -91,6 +125,7 @@ class RoleVectorEnv(VectorEnv[Any, Any, Any]):
         )
 
     def render(self) -> tuple[np.ndarray, ...] | None:
+        """Return an RGB frame of each row's world, or None if there is no `render_mode`."""
         if self.render_mode is None:
             return None
         frames = [render.frame(self.batch, world) for world in range(self.batch.n_worlds)]
@@ -98,11 +133,11 @@ class RoleVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _ending(self, done: np.ndarray) -> dict[str, Any]:
         rows = self._spread(done)
-        figures = {
+        metrics = {
             name: self._spread(values) for name, values in self.batch.metrics().items() if "/" not in name
         }
         infos = {
-            "episode_metrics": figures | {f"_{name}": rows.copy() for name in figures},
+            "episode_metrics": metrics | {f"_{name}": rows.copy() for name in metrics},
             "_episode_metrics": rows,
         }
         if self._mode != AutoresetMode.SAME_STEP:

@@ -1,4 +1,4 @@
-"""An economy as some of its agents see it, while given policies play the others."""
+"""Environments for some of an economy's agents, in which given policies play the others."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,33 +15,37 @@ from econ_envs.core.settings import unknown
 
 
 class _View:
-    """Its attributes include the economy's parameters and `max_cycles`, and its settings to read."""
+    """The base of views. The economy's parameters and settings can be read as attributes."""
 
     env: Any
-    """One of our parallel envs, bare or in wrappers."""
+    """The underlying parallel environment, with any wrappers."""
     _partners: Partners
 
     def render(self) -> Any:
+        """Render the underlying environment."""
         return self.env.render()
 
     def close(self) -> None:
+        """Close the underlying environment."""
         self.env.close()
 
     def metrics(self) -> dict[str, float]:
-        """Figures of the episode so far."""
+        """Return the metrics of the episode so far, by name."""
         return self._partners.economy.metrics()
 
     @property
     def batch(self) -> Batch:
-        """The economy's batch of one world."""
+        """The underlying `Batch`, which has one world."""
         return self._partners.economy.batch
 
     @property
     def policies(self) -> Mapping[str, Partner]:
+        """The policy given for each role."""
         return self._partners.policies
 
     @property
     def max_cycles(self) -> int:
+        """The number of steps after which an episode is truncated. It can be assigned."""
         return self.batch.max_cycles
 
     @max_cycles.setter
@@ -80,15 +84,21 @@ class _RolesView(_View, _ParallelEnv):
         self._partners = Partners(env, policies)
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Results, Results]:
+        """Start a new episode, and return `(observations, infos)`. A seed also seeds the policies."""
         self._partners.reset(seed, options)
         return self._current()
 
     def observe(self) -> tuple[Results, Results]:
-        """The observations and infos, read again after `batch` was edited, set or restored."""
+        """Recompute `(observations, infos)` after `batch` was edited, set or restored.
+
+        Raises:
+            ValueError: If the underlying environment is in wrappers, which this would bypass.
+        """
         self._partners.observe()
         return self._current()
 
     def step(self, actions: Mapping[str, Any]) -> tuple[Results, Results, Results, Results, Results]:
+        """Advance the world by one step, as `ParallelEconomy.step` does, for the agents of this view."""
         for agent in actions:
             if agent not in self._roles:
                 raise ValueError(unknown("agent", agent, self.possible_agents))
@@ -108,20 +118,25 @@ class _RolesView(_View, _ParallelEnv):
         return observations, rewards, dict.fromkeys(infos, terminated), dict.fromkeys(infos, truncated), infos
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """Return an agent's observation space."""
         return self.env.observation_space(agent)
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """Return an agent's action space."""
         return self.env.action_space(agent)
 
     def state(self) -> np.ndarray:
+        """Return the global state as a float32 vector. See `Batch.state`."""
         return self.env.state()
 
     @property
     def state_space(self) -> spaces.Box:
+        """The space of `state`."""
         return self.env.state_space
 
     @property
     def np_random(self) -> np.random.Generator | None:
+        """The random generator of the underlying environment."""
         return self._partners.economy.np_random
 
     def _current(self) -> tuple[Results, Results]:
@@ -157,10 +172,22 @@ class _RolesView(_View, _ParallelEnv):
 
 
 class RoleView(_RolesView):
-    """The agents of one role. A role with no policy does nothing.
+    """A PettingZoo parallel environment for the agents of one role, such as SuperSuit needs.
 
-    With `fixed_slots`, the agents are the role's slots, as in a `SlotView`, which SuperSuit needs where
-    agents come and go. The last step's infos have "episode_metrics" either way.
+    On the last step, each info has the episode's metrics under "episode_metrics".
+
+    Args:
+        env: A parallel environment of any scenario, with or without wrappers.
+        role: The role to control.
+        policies: A policy for each other role. It is "random", a `Policy`, or a function from one agent's
+            `{"observation", "action_mask"}` to its action. A function sees what the wrappers return, and a
+            `Policy` sees the batch's own observations. A role without a policy takes the no-op.
+        fixed_slots: Make the role's slots the agents, as in `SlotView`. SuperSuit needs this if agents come
+            and go.
+
+    Raises:
+        TypeError: If `env` or a policy is of another type.
+        ValueError: If a role is unknown, or a wrapper has changed the action spaces.
     """
 
     def __init__(
@@ -175,23 +202,30 @@ class RoleView(_RolesView):
         super().__init__(env, [role], policies, fixed_slots)
 
     def step(self, actions: Mapping[str, Any]) -> tuple[Results, Results, Results, Results, Results]:
+        """Advance the world by one step, as `ParallelEconomy.step` does, for the agents of this role."""
         results = super().step(actions)
         if self.fixed_slots and not self.agents:
-            figures = self._partners.economy._episode_metrics()
+            metrics = self._partners.economy._episode_metrics()
             for info in results[-1].values():
-                info["episode_metrics"] = dict(figures)
+                info["episode_metrics"] = dict(metrics)
         return results
 
 
 class SlotView(_RolesView):
-    """All roles in fixed slots: a parallel env whose `agents` are `possible_agents` until the episode ends.
+    """A PettingZoo parallel environment whose `agents` are `possible_agents` until the episode ends.
 
-    An agent is a slot, `<role>_<slot>`, which newcomers take over. An empty one sees zeros, earns 0 and may
-    only do nothing. Infos have the same keys on every step: "active", whether the slot holds an agent, and
-    "left", whether it has just emptied. So read an episode's figures from `metrics()`.
+    Each agent is a slot, named `<role>_<slot>`, which newcomers take over. An empty slot observes zeros and
+    gets reward 0, and only the no-op is legal for it. Each info has "active", whether the slot holds an
+    agent, and "left", whether it has just emptied. The infos have the same keys on every step, so read the
+    episode's metrics from `metrics()`.
 
-    `env` is one of our parallel envs, bare or in wrappers. A role that has one of the `policies` is played by
-    it and left out of the view. If that leaves no role, it raises a `ValueError`.
+    Args:
+        env: A parallel environment of any scenario, with or without wrappers.
+        policies: Policies by role, as in `RoleView`. A role that has one is left out of the view.
+
+    Raises:
+        TypeError: If `env` or a policy is of another type.
+        ValueError: If every role has a policy, a role is unknown, or a wrapper has changed the action spaces.
     """
 
     def __init__(self, env: Any, policies: Mapping[str, Partner] | None = None) -> None:
@@ -202,10 +236,21 @@ class SlotView(_RolesView):
 
 
 class AgentView(_View, gymnasium.Env[Any, Any]):
-    """A Gymnasium env of one agent. The policy of its own role plays its fellows.
+    """A Gymnasium environment for one agent.
 
-    The observation is what PettingZoo has under "observation". The mask is `action_masks()`, and in the
-    info. With `decisions_only`, a step lasts until the agent has a choice again: a tax period, for a planner.
+    The observation is the "observation" entry of the parallel environment's. The action mask is in
+    `info["action_mask"]`, and `action_masks()` returns it flattened.
+
+    Args:
+        env: A parallel environment of any scenario, with or without wrappers.
+        agent: The name of the agent to control, such as "planner_0".
+        policies: Policies by role, as in `RoleView`. That of the agent's own role plays the others in it.
+        decisions_only: Make each step last until the agent has a choice again, and sum the rewards. For a
+            planner, one step is then a tax period.
+
+    Raises:
+        TypeError: If `env` or a policy is of another type.
+        ValueError: If the agent or a role is unknown, or a wrapper has changed the action spaces.
     """
 
     def __init__(
@@ -225,6 +270,11 @@ class AgentView(_View, gymnasium.Env[Any, Any]):
         self._partners = Partners(env, policies)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        """Start a new episode, and return `(observation, info)`. A seed also seeds the policies.
+
+        Raises:
+            ValueError: If the agent is not present at the start of an episode.
+        """
         super().reset(seed=seed)
         self._partners.reset(seed, options)
         if self.agent not in self.env.agents:
@@ -232,8 +282,13 @@ class AgentView(_View, gymnasium.Env[Any, Any]):
         return self._observe()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Take an action, and return `(observation, reward, terminated, truncated, info)`.
+
+        Raises:
+            ValueError: If the action is outside its space, or the agent is not in a running episode.
+        """
         if self.agent not in self._partners.economy.agents:
-            raise ValueError(f"{self.agent} is in no running episode: call reset() before step()")
+            raise ValueError(f"{self.agent} is not in a running episode: call reset() before step()")
         reward = 0.0
         while True:
             rewards, terminations, truncations = self._partners.step({self.agent: action}, self.agent.__eq__)
@@ -244,7 +299,7 @@ class AgentView(_View, gymnasium.Env[Any, Any]):
                 return observation, reward, terminations[self.agent], truncations[self.agent], info
 
     def action_masks(self) -> np.ndarray:
-        """The flat mask, as sb3-contrib asks for it."""
+        """Return the action mask as one int8 vector, as sb3-contrib's `MaskablePPO` expects."""
         mask = self._partners.economy._mask_of(self.agent)
         return np.concatenate(mask) if isinstance(mask, tuple) else mask
 

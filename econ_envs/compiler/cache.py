@@ -109,7 +109,8 @@ class _Cache(NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._link(context)
         if code := self._files.read(*self._keys(signature, context.codegen())):
-            return self._files.format.rebuild(context, pickle.loads(code))
+            with suppress(ImportError):  # Code that was run from a path, as by `runpy`, has no module.
+                return self._files.format.rebuild(context, pickle.loads(code))
         _forget_callees(self._function, *self._methods)
         return None
 
@@ -144,4 +145,4 @@ def _forget_callees(*functions: Callable[..., Any]) -> None:
 
 @cache
 def _warn_once(problem: str) -> None:
-    warnings.warn(f"{problem}, so each start is slow: set NUMBA_CACHE_DIR to a folder that can", stacklevel=2)
+    warnings.warn(f"{problem}, so each start is slow: set NUMBA_CACHE_DIR to a writable folder", stacklevel=2)

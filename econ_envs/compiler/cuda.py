@@ -1,6 +1,6 @@
 """The CUDA back end: the same rules, joined into one kernel that gives each world a thread.
 
-Every array has a twin on the device, where the truth is. The host's copy is brought up to date on demand.
+Every array has a copy on the device, which is the current one. The host's copy is updated on demand.
 """
 
 from collections.abc import Iterator, Sequence

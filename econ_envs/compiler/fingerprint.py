@@ -115,6 +115,7 @@ class Reach:
             self.parts.append(self._seen[id(function)])
             return
         self._seen[id(function)] = len(self._seen)
+        self.parts.append(function.__module__)  # which Numba imports when it loads the cached code
         self._visit((function.__code__, function.__defaults__, *(function.__kwdefaults__ or {}).items()))
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # not yet assigned

@@ -21,11 +21,21 @@ wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 def rule(function: Function) -> Function:
-    """Compile this function or method. Called from Python it stays an ordinary function.
+    """Mark a function or method as a rule, which Numba compiles for the CPU or the GPU.
 
-    In a method, `self` is one world: arrays lose their first axis, and an array with one value per
-    world reads and assigns as a number. A rule may use numbers, arrays, `math` and other rules. It
-    cannot create arrays or Python objects.
+    In a method, `self` is one world. Arrays lose their first axis, and an array with one value per world is
+    read and assigned as a number. Called from Python, a rule is an ordinary function.
+
+    A rule may use numbers, arrays, `math` and other rules, which it calls with positional arguments. Globals
+    are read as constants when a batch is made. It cannot create arrays or Python objects, read
+    `self.settings`, or call `super()`. A rule that does not compile raises `TypeError` when the batch is
+    made.
+
+    Args:
+        function: The function or method.
+
+    Returns:
+        The same function.
     """
     function._is_rule = True  # type: ignore[attr-defined]
     _register(function, checked=False)

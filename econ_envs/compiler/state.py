@@ -14,7 +14,7 @@ Invariants = Iterator[tuple[str, np.ndarray]]
 
 
 class State:
-    """An object whose rules can use its numbers, its other `State`s and its arrays (world first).
+    """An object whose rules can use its numbers, its nested `State` objects and its arrays (world first).
 
     Assigning to an array attribute writes into the array, in NumPy code as in a rule, because compiled
     code and snapshots hold on to its memory.
@@ -51,7 +51,7 @@ def within(values: np.ndarray, low: Any, high: Any) -> np.ndarray:
 
 
 class OneWorld:
-    """Plain Python's twin of the `self` of a compiled rule: slow, but bounds-checked and debuggable."""
+    """The `self` of a compiled rule in plain Python, which is slow but bounds-checked and debuggable."""
 
     _state: State
     _world: int

@@ -28,7 +28,7 @@ _calls = np.zeros(1, np.int64)  # of `share`, which idle threads watch
 def share(work: Callable[[int, int], None], count: int, threads: int, pieces: int) -> None:
     """Call `work(start, stop)` over `range(count)`.
 
-    Each thread has its own stretch, in `pieces`. One that is done takes pieces from the far end of the
+    Each thread has its own range, in `pieces`. One that is done takes pieces from the far end of the
     others', so a slow core, or one that wakes late, holds nobody up.
     """
     if (threads := min(threads, count)) == 1:
@@ -97,7 +97,7 @@ def _linger(done: np.ndarray, own: int, calls: np.ndarray, call: int, patience: 
     """Say that this thread is done, now that it has let go of the GIL, and wait for the next call."""
     done[own] = 1
     if _changes(calls, 0, call, patience):
-        _changes(done, own, 1, _GRACE)  # for the caller to let go too: who finds the GIL taken goes to sleep
+        _changes(done, own, 1, _GRACE)  # for the caller to let go too, as waiting for the GIL means sleeping
 
 
 @partial(cached_jit, nogil=True)

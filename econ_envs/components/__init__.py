@@ -1,4 +1,7 @@
-"""The rules of the economies, one to a file."""
+"""The built-in components and their settings.
+
+A component takes its settings, or a dict of their values, and the `name` and `roles` of `Component`.
+"""
 
 from econ_envs.components._consumption import Consumption, ConsumptionSettings
 from econ_envs.components._discounted_utility import DiscountedUtility

@@ -13,17 +13,19 @@ from econ_envs.core.world import World
 
 
 class CommuteSettings(Settings):
+    """Settings for the workers' costs in the labour market."""
+
     reservation_wage: float = Field(default=2, ge=0, le=1e9)
-    """What staying at home is worth: the labour of a round's work, before any travel."""
+    """The lowest wage worth working for without travel, which is the labour of one round's work."""
     distance_cost: float = Field(default=12, ge=0, le=1e9)
     """The labour of commuting from one end of the road to the other."""
 
 
 class Commute(Component):
-    """Workers choose on a round's last step. It comes after `Firms`.
+    """Workers choose on the last step of each round.
 
-    Homes are in row 0, from column 1 on. The firms stand beyond the two ends, each in a row of its own, and
-    a worker stands in the row of its employer.
+    It comes after `Firms`. Homes are in row 0, from column 1 on. The firms stand beyond the two ends, each in
+    a row of its own, and a worker stands in the row of its employer.
     """
 
     settings: CommuteSettings = CommuteSettings()
@@ -50,9 +52,9 @@ class Commute(Component):
         cost = world.mobile._unless_compact(
             (self.reservation_wage + self.cell_cost * self.grid.width) / product
         )
-        meaning = "The latest wage of each firm, over the product; 0 if closed"
+        meaning = "The latest wage of each firm, divided by the product; 0 if closed"
         self.sees_wages = world.mobile.field("wages", meaning, size=count, scale=3, low=0, high=top)
-        meaning = "Each firm's wage less the labour of working there, over the product"
+        meaning = "Each firm's wage less the labour of working there, divided by the product"
         self.sees_gains = world.mobile.field("gains", meaning, size=count, scale=10, low=-cost, high=top)
         self.planner_sees = world.planner.field(
             "employment", "The share of workers with a job", low=0, high=1

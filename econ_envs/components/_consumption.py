@@ -13,18 +13,21 @@ from econ_envs.core.world import World
 
 
 class ConsumptionSettings(Settings):
+    """Settings for `Consumption`."""
+
     period: int = Field(default=100, ge=1, le=10**9)
     """Steps in a period, on the last of which agents consume."""
     choices: int = Field(default=10, ge=1, le=MAX_CHOICES)
     """How many equally spaced shares of its coin, up to all of it, an agent may choose to save."""
     discount: float = Field(default=0.95, gt=0, le=1)
-    """What utility in one period is worth in the period before."""
+    """The discount factor of utility per period."""
 
 
 class Consumption(Component):
-    """Each agent saves a share of its free coin, or none if it makes no choice, and consumes the rest.
+    """At the end of each period, each agent saves a chosen share of its free coin and consumes the rest.
 
-    That is not deductible from income. It comes after all that pays or taxes, and before `DiscountedUtility`.
+    An agent that makes no choice consumes it all. Consumption is not deductible from income. Place it after
+    every component that pays or taxes, and before `DiscountedUtility`. It takes `ConsumptionSettings`.
     """
 
     settings: ConsumptionSettings = ConsumptionSettings()
@@ -37,24 +40,24 @@ class Consumption(Component):
         self.total = world.array(slots)
         # In the last period that ended.
         self.consumed, self.saved = world.array(slots, in_state=False), world.array(slots, in_state=False)
-        meaning = "1 over the number of periods left, this one included"
+        meaning = "1 divided by the number of periods left, this one included"
         self.sees_horizon = world.mobile.field("horizon", meaning, scale=2, low=0, high=1)
         meaning = "The share of the period that has passed"
         self.sees_phase = world.mobile.field("phase", meaning, shown=self.period > 1, low=0, high=1)
 
     @rule
     def is_due(self) -> bool:
-        """In `step`: whether a period ends."""
+        """Return whether the current step ends a period."""
         return self.clock.time % self.period == 0
 
     @rule
     def share(self, agent: int) -> float:
-        """In `step`: the share that the agent does not save."""
+        """Return the share of its free coin that an agent chose to consume on this step."""
         return 1 - self.choice[agent] / self.choices
 
     @rule
     def spend(self, agent: int, amount: float) -> None:
-        """Add to this period's consumption. A negative amount gives coin back."""
+        """Add to an agent's consumption in this period. A negative amount gives coin back."""
         self.account.pay(agent, -amount)
         self.consumed[agent] += amount
         self.total[agent] += amount

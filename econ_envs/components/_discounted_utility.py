@@ -1,4 +1,4 @@
-"""Utility from consumption in place of wealth: a discounted sum over periods."""
+"""Utility comes from consumption, not from wealth."""
 
 from econ_envs.compiler.rule import rule
 from econ_envs.components._consumption import Consumption
@@ -7,9 +7,10 @@ from econ_envs.core.world import World
 
 
 class DiscountedUtility(Utility):
-    """The function in its settings values each period's consumption and labour. It comes after `Consumption`.
+    """Utility is a discounted sum over periods, of each period's consumption and labour.
 
-    Labour costs utility as it is done. Coin that is never consumed is worth nothing.
+    It replaces `Utility`, takes the same `UtilitySettings`, and comes after `Consumption`, whose discount
+    factor it uses. Labour costs utility as it is done. Coin that is never consumed is worth nothing.
     """
 
     def setup(self, world: World) -> None:

@@ -1,4 +1,4 @@
-"""Firms, which post wages and keep what their workers make beyond them."""
+"""Firms post wages, and keep what their workers produce beyond them."""
 
 from collections.abc import Mapping
 from typing import Self
@@ -19,6 +19,8 @@ POSTING, WORKING = 1, 2
 
 
 class FirmSettings(Settings):
+    """Settings for the firms in the labour market."""
+
     product: float = Field(default=10, gt=0, le=1e9)
     """The coin that a worker makes for its firm in a round."""
     max_wage: float = Field(default=12, gt=0, le=1e9)
@@ -37,7 +39,7 @@ class FirmSettings(Settings):
 
 
 class Firms(Component):
-    """All post at once, on a round's second step. One that posts no legal wage is closed for the round."""
+    """All firms post at once, on a round's second step. One that posts no legal wage closes for the round."""
 
     settings: FirmSettings = FirmSettings()
     roles: tuple[str, ...] = ("firm",)
@@ -53,12 +55,12 @@ class Firms(Component):
 
         self.choice, self.allowed = world.mobile.head("offer", [f"{wage:.10g}" for wage in wages[1:]])
         top = wages.max() / self.product
-        meaning = "The latest wage of each firm, its own first, over the product; 0 if closed"
+        meaning = "The latest wage of each firm, its own first, divided by the product; 0 if closed"
         self.sees_wages = world.mobile.field("wages", meaning, size=self.count, scale=3, low=0, high=top)
         self.sees_staff = world.mobile.field(
-            "staff", "Its workers in the last round, over all agents", scale=3, low=0, high=1
+            "staff", "Its workers in the last round, as a share of all agents", scale=3, low=0, high=1
         )
-        meaning = "The latest wage of each firm, over the product; 0 if closed"
+        meaning = "The latest wage of each firm, divided by the product; 0 if closed"
         self.planner_sees = world.planner.field("wages", meaning, size=self.count, low=0, high=top)
 
     @rule
@@ -113,5 +115,5 @@ class Firms(Component):
 
     def agent_metrics(self) -> Mapping[str, np.ndarray]:
         others = (0, 0), (self.first, self.agents.slots - self.first - self.count)
-        figures = {"offer": self.offers, "staff": self.staff}
-        return {name: np.pad(values, others) * self.agents.active for name, values in figures.items()}
+        metrics = {"offer": self.offers, "staff": self.staff}
+        return {name: np.pad(values, others) * self.agents.active for name, values in metrics.items()}

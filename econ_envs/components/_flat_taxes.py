@@ -80,7 +80,7 @@ class FlatTax(Levy):
 
 
 class LaborTax(FlatTax):
-    """A share of wages. It comes after `Production`."""
+    """A flat tax on wages. It comes after `Production`."""
 
     base = "labor"
 
@@ -94,7 +94,7 @@ class LaborTax(FlatTax):
 
 
 class CapitalTax(FlatTax):
-    """A share of capital's income, before depreciation. It comes after `Saving` or `Production`."""
+    """A flat tax on capital income, before depreciation. It comes after `Saving` or `Production`."""
 
     base = "capital"
 

@@ -14,7 +14,10 @@ from econ_envs.core.world import World
 
 
 class MinimumWage(Component):
-    """It is set on a round's first step, and comes after `Firms`. The parameter overrides any other."""
+    """The minimum wage is set on the first step of each round.
+
+    It comes after `Firms`. The parameter `minimum_wage` overrides the setting and the planner's choice.
+    """
 
     def __init__(self, level: float | Literal["planner"]) -> None:
         super().__init__()
@@ -27,7 +30,7 @@ class MinimumWage(Component):
         self.proposed = world.array(fill=self.first_level)
         self.given = world.parameter("minimum_wage", low=0, high=1e9)
         self.sees, self.planner_sees = (
-            each.field("level", "The minimum wage, over the product", scale=3, low=0)
+            each.field("level", "The minimum wage, divided by the product", scale=3, low=0)
             for each in (world.mobile, world.planner)
         )
 

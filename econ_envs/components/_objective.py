@@ -6,7 +6,7 @@ from econ_envs.core.world import World
 
 
 class RegionalObjective(Component):
-    """If the objective `is_shared`, the whole world's welfare takes the place of the region's."""
+    """A planner is rewarded for its region's welfare, or for everyone's if the objective is shared."""
 
     _scope = "region"
 
@@ -18,7 +18,9 @@ class RegionalObjective(Component):
         self.region, self.everyone, field = world.region, world.regions.agents, world.planner.field
         self.sees_region = field("region", "1 for the planner's own region", size=world.regions.count)
         self.sees_share = field("population", "Its share of those present")
-        self.sees_wealth = field("wealth", "Its residents' coin, over the number of all present", scale=0.01)
+        self.sees_wealth = field(
+            "wealth", "Its residents' coin, divided by the number of all agents present", scale=0.01
+        )
         self.sees_welfare = field("welfare", "The planner's utility", scale=0.01)
 
     @rule

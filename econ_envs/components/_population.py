@@ -28,30 +28,43 @@ Column = tuple[float, ...] | None
 
 
 class Population(Settings):
-    """Give arrays, or a CSV `file`. A path alone, or wages alone, will do. Only a file's numbers are kept."""
+    """A table of people, or of types of people, with their wages and preferences.
+
+    A scenario's `population` setting accepts a CSV path, a data frame, a sequence of wages, or a dict of
+    these settings. Files and data frames name the columns in the singular, such as `wage` and `weight`. Only
+    wages are required, and other columns are ignored. The numbers are kept and the path is not, so a stored
+    run needs no file.
+
+    Raises:
+        ValueError: If a value is missing or negative, the columns differ in length, there are fewer than 2 or
+            more than 1,000,000 rows, or the file cannot be read or is larger than 256 MiB.
+    """
 
     wages: tuple[float, ...] = ()
-    """Coin for an hour. In a gridworld, pay for a building is in proportion to it."""
+    """Each row's hourly wage. In a gridworld, the pay for a building is proportional to it."""
     weights: Column = None
-    """How many people each row stands for. By default, one."""
+    """The number of people that each row represents, by default 1. Rows of weight 0 are left out."""
     hours: Column = None
-    """Observed hours. Each row's cost of labour is set so that it chooses them, if its taste is 1."""
+    """Observed hours. Each row's cost of labour is calibrated so that it chooses them with a taste of 1."""
     tastes: Column = None
-    """Multiplies the row's cost of labour."""
+    """A multiplier of each row's cost of labour, by default 1."""
     participation_costs: Column = None
-    """Added to `utility.participation_cost`."""
+    """Each row's addition to `utility.participation_cost`, by default 0."""
     welfare_weights: Column = None
-    """How much a person's utility counts in utilitarian welfare."""
+    """Each row's weight in utilitarian welfare, by default 1."""
     observed_rate: float = Field(default=0, ge=-1, lt=1)
     """The flat tax, returned in equal shares, under which the `hours` were observed."""
     file: str | Path | None = Field(default=None, exclude=True)
     """A CSV file with the column `wage`, and any of the others in the singular."""
     columns: dict[str, str | None] | None = Field(default=None, exclude=True)
-    """The file's own headings, as in `{"wage": "hourly_pay"}`. None leaves a column out."""
+    """The file's own heading for each column that it names differently. None leaves a column out.
+
+    An example is `{"wage": "hourly_pay"}`.
+    """
     decimal: Literal[".", ","] | None = Field(default=None, exclude=True)
-    """The file's decimal mark, where its numbers leave that open."""
+    """The file's decimal mark, which is needed if a number such as 1,250 is ambiguous."""
     groups: int | None = Field(default=None, exclude=True)
-    """Keep at most this many rows, each standing for those with wages near its own."""
+    """The most rows to keep. Each then represents the people with wages near its own."""
 
     @model_validator(mode="before")
     @classmethod

@@ -16,6 +16,8 @@ from econ_envs.core.world import World
 
 
 class ProductionSettings(Settings):
+    """Settings for Cobb-Douglas production."""
+
     productivity: float = Field(default=10, gt=0, le=1e6)
     """Output is this times the shock times `capital**capital_share * labour**(1 - capital_share)`."""
     capital_share: float = Field(default=0.36, gt=0, le=0.9)

@@ -10,9 +10,10 @@ from econ_envs.core.world import World
 
 
 class Relocation(Component):
-    """An agent may move on the step before a period's last, for `cost` coin. With a cost of None, nobody may.
+    """An agent may pay to move to another region on the step before a period's last.
 
-    So it knows the period's rates and its income, and is taxed in its new region on the next step.
+    It then knows the period's rates and its income, and is taxed in its new region on the next step. With a
+    `cost` of None, nobody may move.
     """
 
     def __init__(self, cost: float | None, period: int) -> None:

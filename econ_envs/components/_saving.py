@@ -14,16 +14,24 @@ from econ_envs.economics.inequality import _sort_with, _weighted_gini
 
 
 class SavingSettings(ConsumptionSettings):
-    """For `Consumption` and `Saving` together."""
+    """Settings for `Consumption` and `Saving` together."""
 
     interest: float = Field(default=0.1, ge=0, le=1)
     """The return on saved coin in a period. It is taxed as income."""
 
 
 class Saving(Component):
-    """On a period's first step, it pays `interest` on what each agent has kept. A debt bears none.
+    """On the first step of each period, wealth earns interest, which is taxable. Debts bear no interest.
 
-    It comes before all else that pays. A subclass may find the return in its own `step`.
+    Place it before every other component that pays. A subclass may compute the return in its own `step`.
+
+    Args:
+        interest: The return per period, from 0 to 1.
+        period: The number of steps in a period.
+        **rest: The `name` and `roles` of `Component`.
+
+    Raises:
+        ValueError: If `interest` or `period` is out of range.
     """
 
     def __init__(self, interest: float = 0.0, period: int = 1, **rest: Any) -> None:
@@ -43,10 +51,12 @@ class Saving(Component):
 
     @rule
     def capital(self, agent: int) -> float:
+        """Return an agent's wealth, or 0 if it is in debt or the component does not apply to it."""
         return self.serves(agent) * max(0.0, self.agents.wealth(agent))
 
     @rule
     def pay_return(self, agent: int, rate: float) -> None:
+        """Pay an agent `rate` times its capital, as income."""
         self.income[agent] = rate * self.capital(agent)
         self.account.pay(agent, self.income[agent])
 

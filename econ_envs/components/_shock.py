@@ -12,10 +12,12 @@ from econ_envs.economics.skills import lognormal
 
 
 class ShockSettings(Settings):
+    """Settings for a lognormal AR(1) shock with a mean of 1."""
+
     deviation: float = Field(default=0, ge=0, le=3)
-    """The standard deviation of its log. With 0 there is no risk."""
+    """The standard deviation of the shock's log. With 0 there is no risk."""
     persistence: float = Field(default=0.9, ge=0, le=1)
-    """The correlation of its log from one step to the next. With 1 the first draw lasts."""
+    """The autocorrelation of the shock's log from step to step. With 1 the first draw lasts."""
 
     def without_effect(self) -> Reasons:
         if self.deviation == 0:

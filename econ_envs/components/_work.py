@@ -1,4 +1,4 @@
-"""Hours of work on every step, at a skill that is at risk."""
+"""Agents work on every step, and their skill varies at random."""
 
 import math
 from collections.abc import Mapping
@@ -15,14 +15,16 @@ from econ_envs.core.world import World
 
 
 class WorkSettings(Settings):
+    """Settings for the households' hours and skill."""
+
     hours: float | None = Field(default=None, gt=0, le=1e6)
     """Everyone's hours on each step, or None if they choose."""
     max_hours: float = Field(default=2, gt=0, le=1e6)
-    """The most that can be chosen."""
+    """The most hours that can be chosen."""
     choices: int = Field(default=20, ge=1, le=MAX_CHOICES)
-    """Into how many equal parts that is divided."""
+    """The number of equally spaced choices of hours, up to `max_hours`."""
     risk: ShockSettings = ShockSettings(deviation=0.8)
-    """Each agent's own skill, which multiplies its wage. Nobody can insure it."""
+    """The uninsurable shock to each agent's skill, which multiplies its wage."""
 
     def without_effect(self) -> Reasons:
         if self.hours is not None:
@@ -30,7 +32,10 @@ class WorkSettings(Settings):
 
 
 class Work(Component):
-    """It pays nothing: a later component, such as `Production`, buys what is `supplied`."""
+    """The labour supplied is hours times skill.
+
+    It pays nothing itself. A later component, such as `Production`, pays for what is `supplied`.
+    """
 
     settings: WorkSettings = WorkSettings()
 

@@ -84,9 +84,9 @@ class Admission(Component):
                 self.sees_present[i, role] = self.present[role]
 
     def metrics(self) -> Mapping[str, np.ndarray]:
-        figures = {"population": self.present, "places": self.places}
+        metrics = {"population": self.present, "places": self.places}
         return {
-            f"{figure}_{name}": values[:, role]
-            for figure, values in figures.items()
+            f"{metric}_{name}": values[:, role]
+            for metric, values in metrics.items()
             for role, name in enumerate(self.role_names)
         }

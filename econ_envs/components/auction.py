@@ -22,8 +22,10 @@ HISTORY_DECAY = 0.995
 
 
 class AuctionSettings(Settings):
+    """Settings for `Auction`."""
+
     max_price: int = Field(default=10, ge=1, le=1000)
-    """Orders are at the prices from 0 to this."""
+    """The highest price of an order. The lowest is 0."""
     order_labor: float = Field(default=0.25, ge=0)
     """Labour for one order."""
     order_duration: int = Field(default=50, ge=1, le=10**6)
@@ -33,15 +35,21 @@ class AuctionSettings(Settings):
 
 
 class Auction(Component):
-    """Trades every tradable good. Priority goes to the better price, the older order, then the lower slot."""
+    """The auction trades every tradable good, with priority by price, then age, then the lower slot.
+
+    A trade is at the older order's price, or at the ask if both are equally old. An open order holds its coin
+    or good in escrow, and agents never trade with themselves. It takes `AuctionSettings`.
+    """
 
     name = "ContinuousDoubleAuction"
     settings: AuctionSettings = AuctionSettings()
     buyers: tuple[str, ...] | None = None
+    """The roles that may bid, or None for all."""
     sellers: tuple[str, ...] | None = None
+    """The roles that may ask, or None for all."""
 
     def between(self, *, buyers: Sequence[str], sellers: Sequence[str]) -> Self:
-        """A copy in which only these roles may bid, and only those may ask."""
+        """Return a copy in which only the roles `buyers` may bid, and only the roles `sellers` may ask."""
         market = copy.copy(self)
         market.buyers, market.sellers = tuple(buyers), tuple(sellers)
         return market

@@ -18,6 +18,8 @@ MAX_PAYMENT = 1e9
 
 
 class BuildSettings(Settings):
+    """Settings for `Build`."""
+
     payment: float = Field(default=10, gt=0, le=MAX_PAYMENT)
     """Pay for one building at the lowest skill."""
     max_multiplier: float = Field(default=3, ge=1, le=1e6)
@@ -29,7 +31,7 @@ class BuildSettings(Settings):
     recipe: dict[str, Annotated[int, Field(ge=0, le=10**6)]] = Field(default={"Stone": 1, "Wood": 1})
     """The goods that one building uses up."""
     landmark: str = "House"
-    """What gets built. A private landmark belongs to its builder."""
+    """The name of the landmark that is built. A private one belongs to its builder."""
 
     def without_effect(self) -> Reasons:
         if self.skills == "none" and self.max_multiplier != 1:
@@ -37,7 +39,10 @@ class BuildSettings(Settings):
 
 
 class Build(Component):
-    """For another recipe, add another `Build` with a `name` of its own."""
+    """An agent who holds the recipe's goods can build on plain land, for pay that depends on its skill.
+
+    It takes `BuildSettings`. For another recipe, add another `Build` with its own `name`.
+    """
 
     settings: BuildSettings = BuildSettings()
 
@@ -68,7 +73,9 @@ class Build(Component):
         self.total_built = world.array(dtype=np.int64)
 
         self.choice, self.allowed = world.mobile.head(label, [""])
-        self.sees_pay = world.mobile.field("build_payment", "Pay for one building, over `payment`", low=0)
+        self.sees_pay = world.mobile.field(
+            "build_payment", "Pay for one building, divided by `payment`", low=0
+        )
         self.sees_skill = world.mobile.field("build_skill", "The skill behind that pay", scale=3, low=0)
 
     def reset(self, worlds: np.ndarray) -> None:
@@ -94,6 +101,7 @@ class Build(Component):
 
     @rule
     def can_build(self, agent: int) -> bool:
+        """Return whether an agent holds the recipe's goods and stands on plain land."""
         for good in range(len(self.recipe)):
             if self.agents.goods[agent, good] < self.recipe[good]:
                 return False

@@ -1,4 +1,4 @@
-"""Buildings age, and their land comes free again."""
+"""Buildings decay, and their land becomes free again."""
 
 from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
@@ -6,7 +6,7 @@ from econ_envs.core.world import World
 
 
 class Decay(Component):
-    """Every `interval` steps, each landmark of one kind loses a point of health. With none, it goes."""
+    """Each landmark of one kind loses a point of health at fixed intervals, and is removed at 0."""
 
     def __init__(self, landmark: str, interval: int) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Those who could do better elsewhere leave."""
+"""Agents who could earn more elsewhere leave."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""Gathering as a trade of its own: several roles walk, and only one collects."""
+"""Gathering as an occupation: several roles can move, and only one collects."""
 
 from collections.abc import Sequence
 

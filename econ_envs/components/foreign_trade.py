@@ -15,6 +15,8 @@ EXPORT, IMPORT = 0, 1
 
 
 class ForeignTradeSettings(Settings):
+    """Settings for exports and imports."""
+
     price: float = Field(default=6, gt=0, le=1e9)
     """The mean price that an export fetches."""
     swing: float = Field(default=0.6, ge=0, le=1)
@@ -22,7 +24,7 @@ class ForeignTradeSettings(Settings):
     season: int = Field(default=200, ge=1, le=10**9)
     """Steps in one wave."""
     markup: float = Field(default=0.5, ge=0, le=1e9)
-    """What an import costs more than an export fetches."""
+    """The amount by which the import price exceeds the export price."""
     labor: float = Field(default=0.5, ge=0)
     """Labour for one shipment."""
 

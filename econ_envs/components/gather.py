@@ -1,4 +1,4 @@
-"""Moving about, and collecting what lies on one's cell."""
+"""Agents move on the map, and collect the goods on their cell."""
 
 from typing import Literal
 
@@ -17,8 +17,10 @@ _ROW_STEP, _COL_STEP = (0, 0, -1, 1), (-1, 1, 0, 0)
 
 
 class GatherSettings(Settings):
+    """Settings for `Gather`."""
+
     move_labor: float = Field(default=1, ge=0)
-    """Labour for one step."""
+    """Labour for one move."""
     collect_labor: float = Field(default=1, ge=0)
     """Labour for collecting once."""
     skills: Literal["none", "pareto", "lognormal"] = "pareto"
@@ -26,7 +28,11 @@ class GatherSettings(Settings):
 
 
 class Gather(Component):
-    """Agents take turns in a random order. Collecting needs no action, and no move."""
+    """Agents move one cell at a time in a random order, and collect a unit on their cell automatically.
+
+    Skill gives a chance of a second unit. It takes `GatherSettings`. A subclass can override the rules
+    `may_enter`, `exert`, `may_collect` and `receive`.
+    """
 
     settings: GatherSettings = GatherSettings()
 
@@ -87,22 +93,22 @@ class Gather(Component):
 
     @rule
     def may_enter(self, agent: int, row: int, col: int) -> bool:
-        """For subclasses: whether an agent can step onto a cell beside it."""
+        """Return whether an agent can move onto an adjacent cell."""
         return self.grid.is_open(agent, row, col)
 
     @rule
     def exert(self, agent: int, effort: float) -> None:
-        """For subclasses: what a step onto ground of this effort costs."""
+        """Charge an agent the labour of a move onto a cell with this `effort`."""
         self.agents.labor[agent] += self.move_labor * effort
 
     @rule
     def may_collect(self, agent: int) -> bool:
-        """For subclasses: whether an agent takes the unit that it stands on."""
+        """Return whether an agent collects the unit that it stands on."""
         return True
 
     @rule
     def receive(self, agent: int, good: int, units: int) -> None:
-        """For subclasses: what becomes of the units collected."""
+        """Give an agent the `units` of a good that it collected."""
         self.agents.goods[agent, good] += units
 
     @rule

@@ -12,10 +12,12 @@ from econ_envs.core.world import World
 
 
 class GovernmentSettings(Settings):
+    """Settings for `Government`."""
+
     basic_income: float = Field(default=0, ge=0, le=1e9)
-    """Paid to everyone present in each period, whatever the revenue. It is not taxed."""
+    """The untaxed payment to everyone present in each period, whatever the revenue."""
     revenue_requirement: float = Field(default=0, ge=0, le=1e12)
-    """Spent in each period on things outside the economy."""
+    """The amount spent outside the economy in each period."""
     period: int = Field(default=100, ge=1, le=10**9)
     """Steps between budgets."""
     return_surplus: bool = True
@@ -23,7 +25,10 @@ class GovernmentSettings(Settings):
 
 
 class Government(Levy):
-    """Comes after the taxes that fund it. It borrows, free of interest, what they do not cover."""
+    """The government spends from the treasury each period, and borrows any shortfall free of interest.
+
+    Place it after the taxes that fund it, which need `rebate=False`. It takes `GovernmentSettings`.
+    """
 
     settings: GovernmentSettings = GovernmentSettings()
 

@@ -1,4 +1,4 @@
-"""Harvesting: collecting by choice, and selling at once."""
+"""Agents choose when to harvest, and are paid at once."""
 
 from collections.abc import Mapping
 
@@ -11,8 +11,10 @@ from econ_envs.core.world import World
 
 
 class HarvestSettings(GatherSettings):
+    """Settings for moving and harvesting in the commons."""
+
     move_labor: float = Field(default=0.5, ge=0)
-    """Labour for one step."""
+    """Labour for one move."""
     price: float = Field(default=5, gt=0, le=1e9)
     """Pay for one unit. A bonus unit doubles the pay, and takes nothing more from the stock."""
 

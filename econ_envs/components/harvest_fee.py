@@ -15,7 +15,10 @@ FEES = tuple(tenths / 10 for tenths in range(11))
 
 
 class HarvestFee(Levy):
-    """A share of the pay, taken and shared out on the step of the harvest. It comes after `Harvest`."""
+    """The fee is a share of the pay, collected and rebated on the step of the harvest.
+
+    It comes after `Harvest`.
+    """
 
     def __init__(self, fee: float | Literal["planner"], period: int) -> None:
         super().__init__()

@@ -11,8 +11,10 @@ from econ_envs.core.world import World
 
 
 class HaulSettings(GatherSettings):
+    """Settings for moving and collecting with a limited load."""
+
     move_labor: float = Field(default=0.2, ge=0)
-    """Labour for one step on easy ground."""
+    """Labour for one move on easy ground."""
     collect_labor: float = Field(default=0.5, ge=0)
     """Labour for collecting once."""
     load: int = Field(default=2, ge=1, le=10**6)

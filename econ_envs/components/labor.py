@@ -18,14 +18,16 @@ MAX_HOURS = 100
 
 
 class LaborSettings(Settings):
+    """Settings for `SimpleLabor`."""
+
     max_multiplier: float = Field(default=10, ge=1, le=1e6)
     """The highest wage that skill can bring. The lowest is 1."""
     pareto_param: float = Field(default=4, gt=0, le=100)
-    """The shape of the skill distribution: the lower, the more unequal."""
+    """The Pareto shape of the skill distribution. A lower one is more unequal."""
     mask_first_step: bool = True
     """Nobody works on the first step, on which the tax rates are set."""
     max_hours: float = Field(default=MAX_HOURS, gt=0, le=1e9)
-    """The most that anyone can work."""
+    """The most hours that anyone can work."""
     hours_step: float = Field(default=1, gt=0)
     """Hours are chosen in steps of this size, of which there may be 2,048."""
 
@@ -40,7 +42,14 @@ class LaborSettings(Settings):
 
 
 class SimpleLabor(Component):
-    """Unless `wages` are given, they are the expected ones of each rank, rising with the slot."""
+    """Each agent chooses its hours, and earns its own wage for each hour.
+
+    Args:
+        settings: `LaborSettings`, or a dict of their values.
+        wages: One wage for each agent. By default they are the expected wages of each skill rank, rising with
+            the slot.
+        **rest: The `name` and `roles` of `Component`.
+    """
 
     settings: LaborSettings = LaborSettings()
     _given: Sequence[float] | None = None
@@ -60,7 +69,7 @@ class SimpleLabor(Component):
         self.choice, self.allowed = world.mobile.head(
             "work", [f"{k * settings.hours_step:.10g} h" for k in range(1, settings._steps + 1)]
         )
-        self.sees_skill = world.mobile.field("skill", "Wage, over the highest possible", scale=4, low=0)
+        self.sees_skill = world.mobile.field("skill", "Wage, divided by the highest possible", scale=4, low=0)
 
     @rule
     def arrive(self) -> None:

@@ -22,6 +22,13 @@ class MapSource(Protocol):
 
 
 class Landscape(Component):
+    """The map's goods and landmarks are placed at the start of each episode.
+
+    Its `settings` are a `Layout`, whose characters are matched to the `symbol` of each good and landmark.
+    Making a batch raises `ValueError` if the layout's shape is not the economy's `map_shape`, or it has a
+    private landmark or too few open cells.
+    """
+
     settings: MapSource
 
     def setup(self, world: World) -> None:

@@ -1,4 +1,4 @@
-"""What all taxes share: their revenue goes to the treasury, or straight back in equal shares."""
+"""The base of taxes, whose revenue goes to the treasury or is rebated in equal shares."""
 
 from econ_envs.compiler.rule import rule
 from econ_envs.core.component import Component
@@ -18,10 +18,10 @@ class Levy(Component):
 
     @rule
     def share_out(self, amount: float) -> float:
-        """Give everyone served an equal share, which is not income. Returns the share.
+        """Pay out `amount` in equal shares, as a transfer, and return the share.
 
-        A negative amount is taken, and those with enough free coin make up for those without. The treasury
-        bears what nobody has, as when a subsidy went to pay off a debt.
+        A negative amount is collected, and agents with enough free coin make up for those without. The
+        treasury bears what nobody can pay.
         """
         agents, count, people, free = self.agents, 0, 0.0, 0.0
         for i in range(agents.slots):

@@ -29,7 +29,7 @@ class MarketView(State):
         self.planner_rate = planner.field(
             "market_rate", meaning, parts=goods, scale=2 / prices, low=0, high=prices - 1
         )
-        meaning = "Trades at each price, fading by 0.5% a step"
+        meaning = "Trades at each price, decaying by 0.5% a step"
         self.past = by_price(mobile, "price_history", meaning, 0.1 / self.scale, np.inf)
         self.planner_past = by_price(planner, "price_history", meaning, 0.1 / self.scale, np.inf)
         most = max_orders * world.agents.slots
@@ -41,7 +41,7 @@ class MarketView(State):
         self.all_asks = by_price(planner, "full_asks", "All open asks at each price", 0.5, most)
 
         queues = [f"{side}-{good}" for good in goods for side in ("bid", "ask")]
-        meaning = "Whether another agent has an order open, then the best price over the highest"
+        meaning = "Whether another agent has an order open, then the best price divided by the highest"
         self.best = mobile.field("best", meaning, parts=queues, size=2, shown=self.compact, low=0, high=1)
         self.mine = mobile.field(
             "my",

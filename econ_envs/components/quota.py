@@ -15,7 +15,10 @@ QUOTAS = (1, 2, 3, 4, 5, 6, 8, 12, 20, None)
 
 
 class Quota(Component):
-    """It comes after `Harvest`. At most a unit is taken in a step, so no quota is a quota of `period`."""
+    """An agent who has reached the quota cannot harvest until the next period.
+
+    It comes after `Harvest`. At most one unit is taken in a step, so no quota equals a quota of `period`.
+    """
 
     def __init__(self, quota: int | Literal["planner"] | None, period: int) -> None:
         super().__init__()
@@ -32,12 +35,12 @@ class Quota(Component):
         self.last_harvest = world.array(dtype=np.int64)
 
         both = (world.mobile, world.planner)
-        meaning = "Units that each may take in a period, over the period's length"
+        meaning = "Units that each may take in a period, divided by the period's length"
         self.sees, self.planner_sees = (each.field("size", meaning, scale=3, low=0, high=1) for each in both)
         meaning = "The share of the period that has passed"
         self.phase, self.planner_phase = (each.field("phase", meaning, low=0, high=1) for each in both)
         self.sees_left = world.mobile.field(
-            "left", "The agent's unused quota, over the period", scale=3, low=0, high=1
+            "left", "The agent's unused quota, divided by the period's length", scale=3, low=0, high=1
         )
         most = world.planner._unless_compact(self.agents.slots)
         self.sees_last = world.planner.field(

@@ -1,4 +1,4 @@
-"""Skill ranks that are dealt at random, and decide each worker's pay and where it starts."""
+"""Skill ranks are assigned at random, and decide each worker's pay and where it starts."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,11 @@ Area = tuple[int, int, int, int]
 
 
 class RankedStart(Component):
-    """Its settings are one start area for each rank, lowest pay first. It comes after `Build`."""
+    """Each skill rank has a fixed pay and its own starting area.
+
+    Its `settings` are one area for each rank, lowest pay first. An area is `(top, bottom, left, right)`,
+    without the bottom row and the right column. It comes after `Build`.
+    """
 
     settings: Sequence[Area]
 

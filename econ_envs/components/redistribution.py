@@ -7,7 +7,10 @@ from econ_envs.economics.inequality import _weighted_level
 
 
 class WealthRedistribution(Component):
-    """Shares out the free coin so that wealth is as equal as escrow allows. All share a net debt."""
+    """Free coin is redistributed to make wealth as equal as escrow allows. All share a net debt.
+
+    What it moves counts as income. It has no settings.
+    """
 
     def setup(self, world: World) -> None:
         self.floors, self._sizes = world.buffer(self.agents.slots), world.buffer(self.agents.slots)

@@ -13,18 +13,23 @@ _GROWS = -1.0
 
 
 class Growth(Settings):
-    """How one good regrows. What is left out is as for all goods."""
+    """Regrowth settings for one good. None keeps the value in `RegrowthSettings`."""
 
     probability: float | None = Field(default=None, ge=0, le=1)
+    """The good's own `RegrowthSettings.probability`."""
     halfwidth: int | None = Field(default=None, ge=0, le=3)
+    """The good's own `RegrowthSettings.halfwidth`."""
     max_units: int | None = Field(default=None, ge=1, le=254)
+    """The good's own `RegrowthSettings.max_units`."""
 
 
 class RegrowthSettings(Settings):
+    """Settings for `Regrowth`."""
+
     probability: float = Field(default=0.01, ge=0, le=1)
     """The chance in each step that a source gains a unit, times the mean stock of the square around it."""
     halfwidth: int = Field(default=0, ge=0, le=3)
-    """That square reaches this far in each direction. An empty source counts as a stock of 1."""
+    """The cells that the square reaches in each direction. An empty source counts as a stock of 1."""
     max_units: int = Field(default=1, ge=1, le=254)
     """The most that a source holds."""
     goods: dict[str, Growth] = Field(default={})
@@ -32,7 +37,10 @@ class RegrowthSettings(Settings):
 
 
 class Regrowth(Component):
-    """A subclass may give `chance` another law."""
+    """On each step, a source that is not full has a chance of gaining one unit.
+
+    It takes `RegrowthSettings`. A subclass can override `chance`.
+    """
 
     settings: RegrowthSettings = RegrowthSettings()
 
@@ -63,6 +71,7 @@ class Regrowth(Component):
 
     @rule
     def chance(self, row: int, col: int) -> float:
+        """Return the probability that the source on a cell gains a unit on this step."""
         grid, good = self.grid, self.grid.good_at(row, col)
         reach, stock = self.halfwidth[good], 0
         for r in range(max(0, row - reach), min(grid.height, row + reach + 1)):

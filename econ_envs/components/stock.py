@@ -11,19 +11,23 @@ from econ_envs.core.world import World
 
 
 class StockSettings(RegrowthSettings):
+    """Settings for the regrowth of the commons."""
+
     probability: float = Field(default=0.05, ge=0, le=1)
     """The chance in each step that a source gains a unit, times how full the sources around it are."""
     halfwidth: int = Field(default=3, ge=0, le=3)
-    """Those are the sources within this many rows and columns, itself included."""
+    """The sources around one are those within this many rows and columns, itself included."""
 
 
 class Stock(Regrowth):
+    """A source regrows faster the fuller the sources around it are."""
+
     settings: StockSettings = StockSettings()
 
     def setup(self, world: World) -> None:
         super().setup(world)
         self.ceiling = float(self.probability[0].max(initial=0))
-        meaning = "The whole stock, over the most that the map can hold"
+        meaning = "The whole stock, as a share of the most that the map can hold"
         self.sees, self.planner_sees = (
             each.field("share", meaning, low=0, high=1) for each in (world.mobile, world.planner)
         )
@@ -34,7 +38,7 @@ class Stock(Regrowth):
 
     @rule
     def fullness(self, row: int, col: int) -> float:
-        """Of the sources around a source."""
+        """Return the units on the sources around a source, as a share of the most that they can hold."""
         grid, good = self.grid, self.grid.good_at(row, col)
         reach, units, sources = self.halfwidth[good], 0, 0
         for r in range(max(0, row - reach), min(grid.height, row + reach + 1)):

@@ -1,4 +1,4 @@
-"""The mobile agents' utility: wealth is good, labour is bad, and goods are worth nothing."""
+"""Utility rises with wealth and falls with labour. Goods have no utility of their own."""
 
 import math
 from collections.abc import Mapping
@@ -18,10 +18,12 @@ from econ_envs.economics.utility import _utility
 
 
 class UtilitySettings(Settings):
+    """Settings for the mobile agents' utility function."""
+
     function: Literal["isoelastic", "coin_minus_labor_cost", "crra"] = "isoelastic"
-    """Foundation's two, of which the second is linear in wealth; or constant relative risk aversion."""
+    """Foundation's "isoelastic" or "coin_minus_labor_cost" (linear in wealth), or the usual "crra"."""
     eta: float = Field(default=0.23, ge=0, le=20)
-    """Relative risk aversion: how fast the worth of more coin falls. Above 1, "isoelastic" is "crra"."""
+    """The coefficient of relative risk aversion. Above 1, "isoelastic" is "crra"."""
     linear_below: float = Field(default=1, ge=1e-9, le=1e12)
     """Below this wealth "crra" follows its tangent, so that having nothing has a finite utility."""
     labor_cost: float = Field(default=0.21, ge=0, le=1e6)
@@ -29,15 +31,15 @@ class UtilitySettings(Settings):
     labor_exponent: float = Field(default=2, gt=1, le=10)
     """The power of labour in "coin_minus_labor_cost". The other functions are linear in labour."""
     elasticity: float | None = Field(default=None, ge=0.05, le=100)
-    """The Frisch elasticity e: labour then costs `labor_cost * labor**p / p`, where p is 1 + 1/e."""
+    """The Frisch elasticity e. If given, labour costs `labor_cost * labor**p / p`, with p = 1 + 1/e."""
     tastes: tuple[Annotated[float, Field(ge=0, le=1e12)], ...] = Field(default=(1,), min_length=1)
-    """Multipliers of the cost of labour, dealt to the slots in turn."""
+    """Multipliers of the cost of labour, assigned to the slots in turn."""
     participation_cost: float = Field(default=0, ge=0, le=1e12)
     """A fixed loss of utility for doing any labour in an episode."""
     warmup: float = Field(default=0, ge=0)
     """If above 0, labour costs only the share `1 - exp(-n / warmup)`."""
     warmup_method: Literal["decay", "auto"] = "decay"
-    """`n` counts finished episodes ("decay"), or steps with a positive mean reward ("auto")."""
+    """Whether the warm-up's `n` counts episodes ("decay") or steps with a positive mean reward ("auto")."""
 
     def without_effect(self) -> Reasons:
         if self.function == "coin_minus_labor_cost":
@@ -60,6 +62,11 @@ class UtilitySettings(Settings):
 
 
 class Utility(Component):
+    """Each agent's utility is a function of its wealth and of its labour in the episode.
+
+    It takes `UtilitySettings`, and overwrites `agents.utility` in `score`.
+    """
+
     settings: UtilitySettings = UtilitySettings()
     _overwrites = "utility"
 
@@ -89,13 +96,14 @@ class Utility(Component):
         )
         self._usual_taste = float(np.median(tastes) * np.median(settings.tastes)) or 1.0
         self._highest_cost, self._shows = float(costs.max()) or 1.0, tastes_differ or costs_differ
-        meaning = "The log of the agent's cost of labour over the median one, from -5 to 5"
+        meaning = "The log of the agent's cost of labour divided by the median, from -5 to 5"
         self._sees_taste = world.mobile.field("taste", meaning, shown=tastes_differ, low=-5, high=5)
-        meaning = "The agent's own cost of taking part, over the highest"
+        meaning = "The agent's own participation cost, divided by the highest"
         self._sees_cost = world.mobile.field("participation_cost", meaning, shown=costs_differ, low=0, high=1)
 
     @rule
     def weighted_cost(self) -> float:
+        """Return the cost of a unit of labour, after the warm-up or the parameter `labor_weight`."""
         if not math.isnan(self.labor_weight):
             return self.labor_cost * self.labor_weight
         if self.warmup == 0:
@@ -105,7 +113,10 @@ class Utility(Component):
 
     @rule
     def of(self, wealth: float, labor: float, cost: float) -> float:
-        """The isoelastic curve ends at a wealth of 0. Below that, each coin of debt costs 1."""
+        """Return the utility of `wealth` and `labor`, where `cost` is the cost of a unit of labour.
+
+        Under "isoelastic", each coin of debt costs 1.
+        """
         eta, floor, exponent, elasticity = self.eta, self._linear_below, self.exponent, self._elasticity
         return _utility(wealth, labor, cost, self.isoelastic, self._is_crra, eta, floor, exponent, elasticity)
 

@@ -1,4 +1,4 @@
-"""A periodic tax on wealth. It changes saving only where there is `Consumption` to choose instead."""
+"""A periodic tax on wealth."""
 
 from collections.abc import Mapping
 
@@ -12,6 +12,8 @@ from econ_envs.core.world import World
 
 
 class WealthTaxSettings(Settings):
+    """Settings for `WealthTax`."""
+
     rate: float = Field(default=0.02, ge=0, le=1)
     """The share of wealth above the exemption that is due in each period."""
     exemption: float = Field(default=0, ge=0)
@@ -23,7 +25,11 @@ class WealthTaxSettings(Settings):
 
 
 class WealthTax(Levy):
-    """It is not deductible from income. Escrow counts as wealth, but only free coin can be taken."""
+    """Each period, agents pay a share of their wealth above an exemption. It is not deductible.
+
+    Escrow counts as wealth, but only free coin can be taken, and any shortfall is forgiven. The tax affects
+    saving only in an economy with `Consumption`. It takes `WealthTaxSettings`.
+    """
 
     settings: WealthTaxSettings = WealthTaxSettings()
 

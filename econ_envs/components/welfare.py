@@ -27,18 +27,22 @@ _given = Given("welfare function", _BUILT_IN)
 
 
 class WelfareSettings(Settings):
-    """A `function` alone is accepted in place of these."""
+    """Settings for the social welfare function. A scenario also accepts a `function` alone."""
 
     function: Any = "equality_times_productivity"
     """One of "equality_times_productivity", "inverse_income_coin", "inverse_income_utility", "utilitarian"
-    (mean utility) and "rawlsian" (the lowest utility), or a NumPy function of your own."""
+    (mean utility) and "rawlsian" (the lowest utility), or your own NumPy function from
+    (wealth, utility, present), each (worlds, slots), to finite welfare (worlds,).
+    """
     mix: float = Field(default=0, ge=0, le=1)
     """Equality is replaced by `(1 - mix) * equality + mix`."""
     weights: Literal["wealth", "production", "skill"] = "wealth"
-    """The inverse-income weights are 1 over this: wealth, income before tax, or skill (which is fixed).
-    They count in the inverse-income metrics under any function."""
+    """The inverse-income weights are 1 over wealth, over income before tax ("production") or over skill.
+
+    They apply to the inverse-income metrics under any function.
+    """
     pareto_weights: tuple[Annotated[float, Field(ge=0, le=1e12)], ...] = Field(default=(1,), min_length=1)
-    """For "utilitarian": the weights of equally large groups by skill, lowest first, or of each agent."""
+    """The "utilitarian" weights of equally large groups by skill, lowest first, or of each agent."""
 
     @model_validator(mode="before")
     @classmethod
@@ -79,6 +83,12 @@ class WelfareSettings(Settings):
 
 
 class Welfare(Component):
+    """The planner's reward is the change in social welfare.
+
+    It takes `WelfareSettings`, overwrites `agents.welfare` in `score`, and reports the metrics `productivity`
+    and `equality`. For a welfare function of your own, use `social_welfare`.
+    """
+
     settings: WelfareSettings = WelfareSettings()
     _overwrites = "welfare"
 
@@ -111,7 +121,7 @@ class Welfare(Component):
 
     @rule
     def tally(self) -> None:
-        """Work out `equality` and `productivity`."""
+        """Compute the arrays `equality` and `productivity` from the current wealth."""
         agents, count, total = self.agents, 0, 0.0
         if agents.is_weighted:
             self._tally_weighted()
@@ -140,6 +150,7 @@ class Welfare(Component):
 
     @rule
     def value(self, function: int, mix: float) -> float:
+        """Return welfare under a built-in function, given by its place in `WelfareSettings.function`."""
         agents = self.agents
         if function == _PRODUCT:
             self.tally()
@@ -236,5 +247,8 @@ class _OwnWelfare(Welfare):
 
 
 def social_welfare(settings: WelfareSettings) -> Welfare:
-    """The component for these settings. It comes after `Utility`."""
+    """Create the welfare component for these settings. Place it after `Utility`.
+
+    A welfare function of your own runs in NumPy, so `device="cuda"` refuses it.
+    """
     return (_OwnWelfare if callable(settings.function) else Welfare)(settings)

@@ -17,10 +17,12 @@ from econ_envs.economics.brackets import ROUNDING
 
 
 class WorksSettings(Settings):
+    """Settings for bridges and roads."""
+
     bridge_cost: float = Field(default=15, ge=0, le=1e9)
-    """For each cell of a new bridge. A repair costs the share that has worn away."""
+    """The cost of each cell of a new bridge. A repair costs the share that has worn away."""
     road_cost: float = Field(default=4, ge=0, le=1e9)
-    """For each cell of a new road."""
+    """The cost of each cell of a new road."""
     lifetime: int = Field(default=200, ge=1, le=10**9)
     """The steps for which a new work lasts if nobody uses it."""
     traffic_wear: float = Field(default=0.5, ge=0, le=1e9)
@@ -31,7 +33,15 @@ class WorksSettings(Settings):
 
 @dataclass(frozen=True)
 class Site:
-    """Cells of one `ground` that can be turned, all together, into one `work`. Both are landmarks."""
+    """A group of cells on which the planner can build one bridge or road.
+
+    Attributes:
+        name: The name in the planner's actions, such as "bridge 0".
+        cells: The row and column of each cell.
+        ground: The landmark on those cells while no work stands.
+        work: The landmark that is built.
+        cost: The cost of a new work on all the cells.
+    """
 
     name: str
     cells: Sequence[Sequence[int]]
@@ -80,7 +90,7 @@ class Works(Component):
             each.field("state", meaning, parts=names, size=2, low=0, high=1)
             for each in (world.mobile, world.planner)
         )
-        meaning = "Steps that agents spent on the site in this period, over the period's length"
+        meaning = "Steps that agents spent on the site in this period, divided by the period's length"
         most = world.planner._unless_compact(self.agents.slots)
         self.sees_traffic = world.planner.field("traffic", meaning, parts=names, low=0, high=most)
 

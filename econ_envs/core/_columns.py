@@ -87,7 +87,7 @@ def _require_a_person(line: int, row: list[str], header: list[str]) -> None:
             "comma, and in R write the file with write.csv"
         )
     if _SUMMARY.fullmatch(row[0]):
-        raise ValueError(f"line {line} sums up the others ({row[0].strip()!r}): delete it")
+        raise ValueError(f"line {line} is a summary row ({row[0].strip()!r}): delete it")
 
 
 def _numbers(
@@ -116,9 +116,7 @@ def _numbers(
         doubtful = {",", "."} if is_european else {","}
         for name, own in bare.items():
             for row in (row for row, cell in enumerate(own) if doubtful.intersection(cell)):
-                raise ValueError(
-                    f"{cited(row, name)}, which has two readings: give decimal='.' or decimal=','"
-                )
+                raise ValueError(f"{cited(row, name)}, which is ambiguous: give decimal='.' or decimal=','")
     marks = str.maketrans({".": None, ",": None, point: "."})
     return {name: [float(cell.translate(marks)) for cell in own] for name, own in bare.items()}
 

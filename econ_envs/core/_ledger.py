@@ -34,7 +34,7 @@ _NOISE = 1e-13  # of a difference, relative to the amounts that it is taken from
 
 
 class Account(State):
-    """One line of the ledger, from `world.account`. It works the same with the ledger off."""
+    """An account of the ledger, from `World.account`. It moves coin whether the ledger is on or off."""
 
     def __init__(self, world: "World", pending: np.ndarray, booked: np.ndarray, kind: Kind) -> None:
         self.agents, self.pending, self.is_income = world.agents, pending, kind == "income"
@@ -42,9 +42,10 @@ class Account(State):
 
     @rule
     def pay(self, agent: int, amount: float) -> None:
-        """Give an agent coin, or take it. Only what an "income" account pays is taxable.
+        """Give coin to the agent in a slot, or take it with a negative amount, and book it to this account.
 
-        In NumPy, `pay(..., amounts)` does it for every world and slot.
+        Only payments from an "income" account are taxable. The treasury is not changed. In NumPy code,
+        `pay(..., amounts)` pays every slot of every world.
         """
         if self.is_income:
             self.agents.coin[agent] += amount
@@ -55,7 +56,7 @@ class Account(State):
 
     @rule
     def earn(self, agent: int, amount: float) -> None:
-        """As `pay`, for work: like `agents.earn`, it counts in `agents.production`."""
+        """Pay for work, which is `pay` with the amount also counted in `agents.production`."""
         self.pay(agent, amount)
         self.agents.production[agent] += amount
         if self.is_kept:

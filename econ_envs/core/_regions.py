@@ -18,9 +18,14 @@ AnyComponent = TypeVar("AnyComponent", bound=Component)
 
 
 def regional(component: AnyComponent) -> AnyComponent:
-    """The component, to be installed once in each region. In an economy without regions it is as it was.
+    """Return a copy of a component that is to be installed once in each region.
 
-    Each copy sees only its region's residents, treasury, welfare and planner.
+    Each installed copy sees only its region's residents, treasury, welfare and planner. To it, an agent who
+    moves in or out arrives or departs. Its metrics are named `region_<k>_<name>`. In an economy without
+    regions the copy behaves like the original.
+
+    Raises:
+        TypeError: If `component` is not an instance of `Component`.
     """
     if not isinstance(component, Component):
         raise TypeError(f"{component!r} is not an instance of Component")
@@ -30,7 +35,15 @@ def regional(component: AnyComponent) -> AnyComponent:
 
 
 class Regions(Component):
-    """`home` is each slot's region. `population`, `treasury` and `welfare` have one value for each region."""
+    """The regions of an economy, which a component gets as `world.regions`.
+
+    Attributes:
+        count: The number of regions.
+        home: Each slot's region, of shape (worlds, slots). At first, slots are assigned to regions in turn.
+        population: The number of residents, of shape (worlds, regions).
+        treasury: Each government's coin, of shape (worlds, regions).
+        welfare: Each planner's utility, of shape (worlds, regions).
+    """
 
     def setup(self, world: "World") -> None:
         self.count, slots = world.economy.n_regions, self.agents.slots
@@ -42,7 +55,11 @@ class Regions(Component):
 
     @rule
     def move(self, agent: int, region: int) -> None:
-        """Have an agent live in another region from the end of this step."""
+        """Move the agent in a slot to a region at the end of this step. Use it in a rule.
+
+        Raises:
+            ValueError: If there is no such region.
+        """
         if not 0 <= region < self.count:
             raise ValueError("an agent was moved to a region that does not exist")
         self.destination[agent] = region

@@ -14,7 +14,7 @@ from econ_envs.core.world import World
 
 
 class RoleActions(Component):
-    """An action is one number, or one for each head. Each number picks from a stretch of the role's mask."""
+    """An action is one number, or one for each head. Each number indexes a slice of the role's mask."""
 
     def __init__(self, role: str, mask: np.ndarray) -> None:
         super().__init__(name=f"{role} actions")

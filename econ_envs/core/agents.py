@@ -12,7 +12,33 @@ if TYPE_CHECKING:
 
 
 class Agents(State):
-    """Arrays are (worlds, slots) or (worlds, slots, goods), unless noted. An empty slot owns nothing."""
+    """The mobile agents of all roles and what they own, which a component has as `self.agents`.
+
+    In NumPy code, arrays have the shape (worlds, slots) unless noted. In a rule they have no axis of worlds.
+    An empty slot owns nothing. The methods take a slot as `agent`. In NumPy code, `earn`, `transfer` and
+    `dismiss` take any index of (worlds, slots), such as a mask or `...`.
+
+    Attributes:
+        slots: The number of slots, as an integer.
+        role: Each slot's role, as given by `World.role`.
+        weight: The number of people that each slot represents.
+        active: Whether the slot holds an agent.
+        arrived: Whether the agent arrived on this step.
+        left: Whether the agent left on this step.
+        count: The number of agents present, of shape (worlds,).
+        invited: How many of each role are to join at the end of this step, of shape (worlds, roles).
+        coin: Free coin, which is negative for a debt. A direct change counts as taxable income.
+        coin_escrow: Coin that open bids hold.
+        goods: Free units of each good, of shape (worlds, slots, goods).
+        goods_escrow: Units that open asks hold, of shape (worlds, slots, goods).
+        labor: The labour done in this episode.
+        production: The coin earned by work in this episode, before tax.
+        transfers: Net payments in this episode that are not income.
+        skill: The agent's wage, or its pay as a multiple of the base pay.
+        utility: The agent's utility, whose change is its reward.
+        welfare: Social welfare, whose change is the planner's reward, of shape (worlds,).
+        treasury: The government's coin, which is negative for a debt, of shape (worlds,).
+    """
 
     def __init__(self, world: "World") -> None:
         roles = world.economy.roles
@@ -44,31 +70,29 @@ class Agents(State):
 
     @rule
     def wealth(self, agent: int) -> float:
+        """Return an agent's free coin plus its coin in escrow. Use it in a rule."""
         return self.coin[agent] + self.coin_escrow[agent]
 
     @rule
     def earn(self, agent: int, amount: float) -> None:
-        """Pay an agent new coin for work."""
+        """Pay an agent new coin for work. It is taxable, and counts in `production`."""
         self.coin[agent] += amount
         self.production[agent] += amount
 
     @rule
     def transfer(self, agent: int, amount: float) -> None:
-        """Give an agent coin (or take it) in a way that is not income: neither taxed nor deductible.
-
-        In NumPy, `transfer(..., amounts)` does it for every world and slot.
-        """
+        """Give an agent coin that is not taxable. A negative amount takes coin, and is not deductible."""
         self.coin[agent] += amount
         self.transfers[agent] += amount
 
     @rule
     def invite(self, role: int) -> None:
-        """Have an agent of this role (a `world.role`) join at the end of this step, if there is room."""
+        """Add an agent of a role, given by `World.role`, at the end of this step if there is room."""
         self.invited[role] += 1
 
     @rule
     def dismiss(self, agent: int) -> None:
-        """Have an agent leave at the start of the next step."""
+        """Remove an agent at the start of the next step."""
         self.leaving[agent] = self.active[agent]
 
     def _invariants(self) -> Invariants:

@@ -1,4 +1,4 @@
-"""A check, after each of a user's hooks, that the figures behind the rewards are still numbers."""
+"""A check, after each of a user's hooks, that coin, labour, skill, utility and welfare are finite."""
 
 import math
 
@@ -8,7 +8,7 @@ from econ_envs.core.agents import Agents
 
 
 class Audit(State):
-    """Its errors bear the name of the component, and of the hook that it `stands_for`."""
+    """Its errors name the component, and the hook that it `stands_for`."""
 
     def __init__(self, agents: Agents, name: str, hook: str) -> None:
         self.agents, self.name, self.stands_for = agents, name, hook

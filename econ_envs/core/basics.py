@@ -43,7 +43,7 @@ class Holdings(Component):
             "inventory", meaning, parts=items, scale=scale, shown=local, low=low
         )
         self.worth = mobile.field(
-            "wealth", "Free and escrowed coin, likewise", scale=scale[0], shown=world.compact
+            "wealth", "Free and escrowed coin, scaled like the inventory", scale=scale[0], shown=world.compact
         )
         meaning, axes = "Position, as a share of the map's size", ["col", "row"]
         self.stands = mobile.field("loc", meaning, parts=axes, shown=local, low=0, high=1)

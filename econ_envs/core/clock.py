@@ -1,4 +1,4 @@
-"""Each world's time, and the luck that belongs to it."""
+"""Each world's time and random streams."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,19 @@ _LONGEST = 2 * 10**9  # steps, which some arrays hold in 32 bits
 
 
 class Clock(State):
-    """Luck is keyed by seed, stream, episode, step, purpose and an index (an agent or a cell)."""
+    """A world's time and random numbers, which a component has as `self.clock`.
+
+    A random draw depends only on the seed, stream, episode, step, purpose and an index, such as an agent or a
+    cell. The order of draws does not matter. The attributes are numbers in a rule, and arrays of shape
+    (worlds,) in NumPy code.
+
+    Attributes:
+        time: The number of steps taken in this episode, including the current one.
+        length: The step at which the episode is truncated.
+        done: Whether the episode has ended.
+        truncated: Whether the time limit ended it.
+        completions: The number of episodes finished since the last seeded reset.
+    """
 
     def __init__(self, world: "World") -> None:
         self.time = world.array(dtype=np.int64)
@@ -30,6 +42,7 @@ class Clock(State):
         self.step_key = world.array(dtype=np.uint64, in_state=False)
 
     def begin_episode(self, worlds: np.ndarray) -> None:
+        """Derive the random keys of a new episode in the worlds with these indices. The engine calls it."""
         self.episode[worlds] += 1
         self.episode_key[worlds] = branch(
             branch(self.seed[worlds], self.stream[worlds]), self.episode[worlds]
@@ -38,30 +51,36 @@ class Clock(State):
 
     @rule
     def tick(self) -> None:
+        """Advance the time by one step. The engine calls it."""
         self.time += 1
         self.step_key = branch(self.episode_key, self.time)
 
     @rule
     def end(self) -> None:
-        """End the episode after this step, as a true ending."""
+        """Terminate the episode after this step."""
         self.done = True
 
     @rule
     def key(self, purpose: int) -> Any:
-        """This step's key for a `world.purpose`, from which `random.uniform` draws."""
+        """Return this step's random key for a `World.purpose`, for `econ_envs.core.random.uniform`."""
         return branch(self.step_key, purpose)
 
     @rule
     def uniform(self, purpose: int, index: int) -> float:
-        """In a rule: a number in [0, 1), the same for the same step, purpose and index."""
+        """Return a uniform random number in [0, 1). Use it in a rule.
+
+        Args:
+            purpose: A result of `World.purpose`.
+            index: Which draw of this step and purpose it is. The same index gives the same number.
+        """
         return uniform(self.key(purpose), index)
 
     def uniforms(self, purpose: int, count: int) -> np.ndarray:
-        """In NumPy: the first `count` of those numbers for every world, (worlds, count)."""
+        """Return the draws of `uniform` for the indices below `count`, as (worlds, count), in NumPy code."""
         return uniform(self._keys(purpose)[:, None], np.arange(count))
 
     def generators(self, purpose: int, worlds: np.ndarray) -> list[np.random.Generator]:
-        """In NumPy: a generator for each of these worlds, the same for the same step and purpose."""
+        """Return a NumPy generator for each index in `worlds`, seeded by the step and the `purpose`."""
         return [np.random.default_rng(key) for key in self._keys(purpose)[worlds]]
 
     def _invariants(self) -> Invariants:

@@ -1,4 +1,4 @@
-"""The base of every rule of an economy."""
+"""The base class of components."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -17,27 +17,40 @@ if TYPE_CHECKING:
 
 
 class Component(State):
-    """One rule of an economy, with its arrays, actions, observations and metrics.
+    """The base class for one mechanism of an economy, with its state, actions, observations and metrics.
 
-    Define the hooks that you need. A step runs `draw`, `depart`, `step`, `arrive`, `score`, `finish` and
-    `observe`; a reset runs `reset`, `arrive`, `start`, `score` and `observe`. Each hook runs for all
-    components, in their order, before the next. A hook marked `@rule` is compiled and sees one world.
-    Any other is NumPy code that sees the whole batch. `setup`, `reset` and the hooks after `measure` are
-    always NumPy.
+    Subclass it and define the hooks that you need. A step runs `draw`, `depart`, `step`, `arrive`, `score`,
+    `finish` and `observe`. A reset runs `reset`, `arrive`, `start`, `score` and `observe`. Each hook runs for
+    all components, in their order, before the next hook.
+
+    A hook marked `@rule` is compiled, and sees one world. Any other hook is NumPy code that sees the whole
+    batch, with the world as the first axis of every array, and its changes to finished worlds are undone.
+    `setup`, `reset`, `metrics`, `agent_metrics` and `global_state` are always NumPy code. Keep all state in
+    arrays from `World.array`.
+
+    Args:
+        settings: A settings object, or a dict of its values. None keeps the class's default.
+        name: A name to use in place of the class's.
+        roles: The mobile roles that get the component's actions and observations. None keeps the class's
+            default, which is usually all.
     """
 
     name: str
-    """Unique in an economy, and the prefix of its observations. By default, the name of the class."""
+    """The name, which is unique in an economy and prefixes observation fields. By default, the class's name.
+    """
     roles: tuple[str, ...] | None = None
-    """The mobile roles that it serves, or None for all."""
+    """The mobile roles that the component applies to, or None for all."""
     checked: ClassVar[bool] = True
-    """In your own class: whether its rules' indices are checked, and what its hooks leave in `agents`."""
+    """Whether a user's component is checked on every step for bad indices and for NaN or infinite amounts."""
     settings: Any = None
-    """What the constructor was given. A subclass sets the default, whose class a dict is turned into."""
+    """The component's settings. A subclass sets the default, and a dict is converted to the default's class.
+    """
     agents: "Agents"
+    """The agents and what they own. It is set before `setup`."""
     clock: "Clock"
+    """The time and the random numbers. It is set before `setup`."""
     members: Any
-    """For each slot, whether it belongs to one of `roles`."""
+    """Whether each slot belongs to one of `roles`, as a bool array of shape (worlds, slots)."""
     _scope = "world"  # or "region", for one that is installed in each
     _region = ""  # the name of the region that this copy is installed in
     _overwrites = ""  # the array of `agents` that its `score` sets, whatever was there
@@ -60,56 +73,68 @@ class Component(State):
             self.roles = (roles,) if isinstance(roles, str) else tuple(roles)
 
     def setup(self, world: "World") -> None:
-        """Declare arrays, action heads and observations. It runs more than once, on copies of `self`."""
+        """Declare arrays, action heads and observation fields on `world`.
+
+        It runs more than once while a batch is built, each time on a new copy of the component.
+        """
 
     def reset(self, worlds: np.ndarray) -> None:
-        """Prepare a new episode in the worlds with these indices, before anyone arrives."""
+        """Prepare a new episode in the worlds with these indices, before any agent arrives.
+
+        The arrays have already been refilled.
+        """
 
     def start(self) -> None:
         """Begin an episode, once its first agents have arrived."""
 
     def draw(self) -> None:
-        """Draw this step's luck into arrays. A replay supplies those arrays itself."""
+        """Draw this step's random numbers into arrays. A Foundation replay skips it and fills them itself."""
 
     def depart(self) -> None:
-        """Settle up with those marked in `agents.left`, who still hold what they owned.
+        """Handle the agents marked in `agents.left`, who still hold what they owned.
 
-        Like `arrive`, it may be skipped in a world where nobody is marked.
+        Like `arrive`, it may be skipped in a world where no agent is marked.
         """
 
     def step(self) -> None:
-        """Act on the agents' choices."""
+        """Apply the agents' actions. Masked actions are passed on too, so check that each is legal."""
 
     def arrive(self) -> None:
-        """Prepare those marked in `agents.arrived`. Their slots may have been used before."""
+        """Initialise the agents marked in `agents.arrived`. Their slots may have been used before."""
 
     def score(self) -> None:
-        """Write `agents.utility` or `agents.welfare`, from the state alone. Rewards are their changes."""
+        """Write `agents.utility` or `agents.welfare`, from the state alone. Rewards are their changes.
+
+        It can run twice in a step, so count and pay in `step` or `finish`.
+        """
 
     def finish(self) -> None:
         """End a step, once the rewards are known."""
 
     def observe(self) -> None:
-        """Write every one of the component's observations and masks, from the state alone."""
+        """Write all of the component's observation fields and action masks, from the state alone."""
 
     def measure(self) -> None:
         """Prepare arrays for `metrics`, from the state alone."""
 
     def metrics(self) -> Mapping[str, np.ndarray]:
-        """Figures of shape (worlds,). A name with `{}` in it has one for each slot: (worlds, slots)."""
+        """Return entries for `Batch.metrics`, each of shape (worlds,).
+
+        An entry whose name contains `{}` has the shape (worlds, slots), and becomes one metric for each slot.
+        """
         return {}
 
     def agent_metrics(self) -> Mapping[str, np.ndarray]:
-        """Figures of shape (worlds, slots)."""
+        """Return entries for `Batch.agent_metrics`, each of shape (worlds, slots)."""
         return {}
 
     def global_state(self) -> Mapping[str, np.ndarray]:
-        """More arrays (worlds, ...) for `Batch.state`: a plainer form of some that are not `in_state`."""
+        """Return extra arrays of shape (worlds, ...) for `Batch.state`, such as summaries of other arrays."""
         return {}
 
     @rule
     def serves(self, agent: int) -> bool:
-        """Whether a slot holds an agent of one of this component's roles."""
+        """Return whether the slot `agent` holds an agent of one of this component's roles."""
         return self.agents.active[agent] and self.members[agent]
 
 

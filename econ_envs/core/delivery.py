@@ -17,7 +17,7 @@ BOUND = 1e30  # what stands for infinity in the global state
 
 
 class Blanking(Component):
-    """Allows everyone to do nothing, and leaves an empty slot no observation and no other choice."""
+    """Unmasks the no-op for all agents, and zeroes the observation and other actions of empty slots."""
 
     def setup(self, world: World) -> None:
         self.flat, self.mask, self.planner_mask = world.mobile.flat, world.mobile.mask, world.planner.mask

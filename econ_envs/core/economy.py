@@ -17,30 +17,40 @@ _MAX_REGIONS = 64
 
 @dataclass(frozen=True)
 class Good:
-    """Something that agents hold in whole units."""
+    """A good, which agents hold in whole units."""
 
     name: str
+    """The name, which is unique among goods and landmarks, and is not "Coin"."""
     collectible: bool = True
     """Whether it grows on source cells of the map."""
     tradable: bool = True
+    """Whether it is traded in the market."""
     symbol: str | None = None
-    """The character of its sources in a map file."""
+    """The character that marks its sources in a map file."""
     color: str | None = None
+    """Its colour in pictures, such as "#d55e00". None takes one from a palette."""
 
 
 @dataclass(frozen=True)
 class Landmark:
-    """Something that stands on a cell, with a health from 1 to 254."""
+    """A kind of structure or terrain that takes up one cell of the map, such as a house or water.
+
+    Raises:
+        ValueError: If `access` is unknown, or `health` is out of range.
+    """
 
     name: str
+    """The name, which is unique among goods and landmarks."""
     access: Literal["public", "blocking", "private"] = "public"
-    """Who may stand on it: anyone, nobody, or its owner."""
+    """Who may stand on it, which is anyone ("public"), nobody ("blocking") or its owner ("private")."""
     health: int = 1
-    """The health of a new one."""
+    """The health of a new one, from 1 to 254."""
     effort: float = 1.0
-    """Multiplies the labour of moving onto it."""
+    """A multiplier of the labour of moving onto it."""
     symbol: str | None = None
+    """The character that marks it in a map file."""
     color: str | None = None
+    """Its colour in pictures, such as "#d55e00". None takes one from a palette."""
 
     def __post_init__(self) -> None:
         if self.access not in (kinds := ("public", "blocking", "private")):
@@ -51,15 +61,20 @@ class Landmark:
 
 @dataclass(frozen=True)
 class Role:
-    """A kind of mobile agent. A component serves the roles that it is given."""
+    """A type of mobile agent. All agents of a role have the same observation and action spaces.
+
+    Raises:
+        ValueError: If the name is not allowed, a number is negative, or the capacity is below 1 or `count`.
+    """
 
     name: str
+    """An identifier other than "planner". The agents are named `<name>_<n>`."""
     count: int
-    """How many start each episode."""
+    """The number of agents at the start of an episode."""
     max_arrivals: int = 0
-    """How many more may join in one episode."""
+    """The number of further agents that may join in one episode."""
     capacity: int | None = None
-    """How many may be present at once; by default there is room for all."""
+    """The most agents that may be present at once. None leaves room for all."""
 
     _is_mobile: ClassVar[bool] = True
 
@@ -71,6 +86,7 @@ class Role:
 
     @property
     def slots(self) -> int:
+        """The number of slots, which is the most agents that can be present at once."""
         most = self.count + self.max_arrivals
         return most if self.capacity is None else min(most, self.capacity)
 
@@ -82,7 +98,7 @@ class _Planners(Role):
 
 
 class VisionSettings(Settings):
-    """What agents see of the map."""
+    """Settings for what agents observe of the map."""
 
     radius: int = Field(default=5, ge=0, le=64)
     """A mobile agent sees this many cells in each direction."""
@@ -94,22 +110,28 @@ class VisionSettings(Settings):
 
 @dataclass(frozen=True)
 class Economy:
-    """The parts of a world. Components act in the order given."""
+    """The description of an economy, which `Scenario.economy` returns. It is checked when a batch is made."""
 
     roles: Sequence[Role]
+    """The mobile roles, with up to 20,000 slots in all (1,000,000 with `weights` and no map)."""
     components: Sequence[Component]
+    """The components, in the order in which they act."""
     goods: Sequence[Good] = ()
+    """The goods. There can be 254 goods and landmarks in all."""
     landmarks: Sequence[Landmark] = ()
+    """The kinds of landmark."""
     map_shape: tuple[int, int] | None = None
     """(rows, columns), or None for an economy without a map."""
     max_sources: int | None = None
     """The most source cells that the map can hold; by default, any cell may be one."""
     starting_coin: float = 0.0
+    """The coin that each agent has when it arrives. It is not income."""
     vision: VisionSettings = field(default_factory=VisionSettings)
+    """What agents observe of the map."""
     weights: Sequence[float] | None = None
-    """How many people each slot stands for in budgets, welfare and totals. By default, one."""
+    """The number of people that each slot represents in budgets, welfare and totals. By default, one."""
     n_regions: int = 0
-    """Each region has a planner, and a copy of every `regional` component. With none, one planner rules."""
+    """The number of regions, up to 64. Each has a planner and a copy of every `regional` component."""
 
     @property
     def _planners(self) -> Role:
@@ -123,7 +145,17 @@ class Economy:
         components: Sequence[Component] = (),
         before: str | None = None,
     ) -> Self:
-        """A copy with more in it. New components act last, or `before` the component of that name."""
+        """Return a copy with more goods, landmarks or components.
+
+        Args:
+            goods: The goods to add.
+            landmarks: The landmarks to add.
+            components: The components to add.
+            before: The name of the component before which the new ones act. By default they act last.
+
+        Raises:
+            ValueError: If no component is named `before`.
+        """
         names = [component.name for component in self.components]
         if before is not None and before not in names:
             raise ValueError(unknown("component", before, names))
@@ -140,25 +172,33 @@ class Economy:
 
 
 class Scenario(RootSettings):
-    """Typed settings that describe an economy. Subclass it, and write `economy`."""
+    """The base class of scenarios, which are settings that describe an economy.
+
+    Subclass it, declare settings as pydantic fields, and define `economy`. A setting that the others leave
+    without effect raises `ValueError`, unless it has its default value. A few that programs commonly pass to
+    several economies only give a warning.
+    """
 
     featured_metrics: ClassVar[tuple[str, ...]] = ()
-    """Those of its `metrics` that show the economy's point. A replay puts them first."""
+    """The names of the metrics that a replay page shows first."""
 
     max_cycles: int = Field(default=1000, ge=1, le=10**9)
     """Steps in an episode."""
     observation: Literal["structured", "flat", "compact"] = "structured"
-    """Maps and a vector; all of that in one vector; or a short vector for quick training."""
+    """Maps and a vector ("structured"), both in one vector ("flat"), or a short summary ("compact")."""
     observation_scaling: bool = True
     """Observe coin, goods and price history times 0.01, and time as a share of the episode."""
     multi_action: bool = False
-    """Mobile agents make one choice for each head in a step, in place of one choice in all."""
+    """Mobile agents choose one action for each head in a step (`MultiDiscrete`), not one in all."""
     planner_multi_action: bool = True
-    """The same for the planner."""
+    """The planner chooses one action for each head in a step, not one in all."""
     ledger: bool = False
-    """Keep every agent's flows of coin by account, for `Batch.ledger`. It changes no episode."""
+    """Record every agent's flows of coin by account, for `Batch.ledger`. Episodes are unaffected."""
     extra_components: tuple[str, ...] = ()
-    """Components that act last, each as `module:name` of a class or an instance. Import the module first."""
+    """Components that act last, each as the module and name of a class or an instance.
+
+    Write `module:name`, and import the module first.
+    """
 
     @field_validator("extra_components")
     @classmethod
@@ -175,10 +215,11 @@ class Scenario(RootSettings):
                 yield f"{name}.radius", "agents see the whole map"
 
     def economy(self) -> Economy:
+        """Return the `Economy` that these settings describe. Every subclass must define it."""
         raise NotImplementedError(f"{type(self).__name__} must define economy()")
 
     def episode_length(self) -> int:
-        """The steps after which an episode is truncated."""
+        """Return the number of steps after which an episode is truncated."""
         return self.max_cycles
 
 

@@ -16,9 +16,14 @@ from econ_envs.core.settings import unknown
 
 
 class WorldEditor:
-    """Agents go by their names, such as "worker_0". Edits follow the rules of the map, or raise.
+    """Reads and edits one running world between steps. Get it from `env.world` or `Batch.world`.
 
-    Observations show an edit after the next step, or after `Batch.observe`.
+    Agents are given by name, such as "worker_0", and an `entity` is the name of a collectible good or a
+    landmark. Observations show an edit after the next step or `Batch.observe`, and the next reward includes
+    any change in utility. A reset undoes all edits.
+
+    Methods raise `ValueError`, and change nothing, for an unknown name, a cell that is off the map, an edit
+    that breaks the rules of the map, or an edit of a finished world.
     """
 
     def __init__(self, engine: Engine, index: int) -> None:
@@ -26,11 +31,12 @@ class WorldEditor:
 
     @property
     def time(self) -> int:
+        """The number of steps taken in this episode."""
         return int(self._read(self._world.clock.time))
 
     @property
     def entities(self) -> list[Good | Landmark]:
-        """What can be on the map."""
+        """The collectible goods and the landmarks that can be on the map."""
         return self._world.entities
 
     @property
@@ -46,29 +52,30 @@ class WorldEditor:
         return {f"{roles[agents.role[0, slot]].name}_{serials[slot]}": int(slot) for slot in present}
 
     def position(self, agent: str) -> tuple[int, int]:
+        """Return an agent's row and column."""
         row, col = self._read(self._world.grid.position)[self._slot(agent)]
         return int(row), int(col)
 
     def holdings(self, agent: str) -> dict[str, float]:
-        """An agent's free coin and goods."""
+        """Return an agent's free "Coin" and goods by name, without what is in escrow."""
         agents, slot = self._world.agents, self._slot(agent)
         goods = zip(self._world.goods, self._read(agents.goods)[slot].tolist(), strict=True)
         return {"Coin": float(self._read(agents.coin)[slot]), **{good.name: units for good, units in goods}}
 
     def map(self, entity: str) -> np.ndarray:
-        """The units of a good, or the health of a landmark, on each cell."""
+        """Return the units of a good, or the health of a landmark, on each cell, as (rows, columns)."""
         return np.where(self.cells(entity), self._read(self._world.grid.amount), 0)
 
     def cells(self, entity: str) -> np.ndarray:
-        """Where a landmark stands, or where a good has a source."""
+        """Return where a landmark or a good's source is, as a bool array of shape (rows, columns)."""
         return self._read(self._world.grid.kind) == self._world.kind(entity)
 
     def owners(self) -> np.ndarray:
-        """The slot that owns each cell, or -1."""
+        """Return the slot that owns each cell, or -1, as an array of shape (rows, columns)."""
         return np.maximum(-1, self._read(self._world.grid.ids)[..., OWNER].astype(int) - FIRST_ID)
 
     def open_cells(self, agent: str) -> np.ndarray:
-        """Where an agent may stand: its own cell, and those that it could step onto."""
+        """Return the cells on which an agent may stand, its own included, as bool (rows, columns)."""
         slot, here = self._slot(agent), self.position(agent)
         with self._engine.on_host():
             grid = self._grid()
@@ -80,7 +87,19 @@ class WorldEditor:
     def place(
         self, entity: str, row: int, col: int, *, owner: str | None = None, amount: int | None = None
     ) -> None:
-        """Put a landmark, or a good's source, on plain land. `amount` is its health or its units."""
+        """Put a landmark, or a good's source, on plain land.
+
+        Args:
+            entity: The name of the landmark or the good.
+            row: The cell's row.
+            col: The cell's column.
+            owner: The owner's name, which a private landmark needs and nothing else may have.
+            amount: The landmark's health or the source's units, up to 254. By default, full health or 1 unit.
+
+        Raises:
+            ValueError: If the cell is not plain land, an agent on it could not stay there, `owner` does not
+                fit, or the map has no room for another source.
+        """
         kind, cell = self._world.kind(entity), self._cell(row, col)
         access = getattr(self.entities[kind - 1], "access", "source")
         if (owner is None) == (access == "private"):
@@ -123,7 +142,17 @@ class WorldEditor:
                 self._grid().move(slot, *cell)
 
     def give(self, agent: str, item: str, amount: float, *, income: bool = False) -> None:
-        """Add to an agent's free "Coin" or goods, or take with a negative amount. Only `income` is taxed."""
+        """Give an agent coin or goods, or take them.
+
+        Args:
+            agent: The agent's name.
+            item: "Coin", or the name of a good.
+            amount: The amount, which is a whole number for a good. A negative amount takes.
+            income: Whether coin counts as taxable income. Otherwise it is a transfer.
+
+        Raises:
+            ValueError: If it would take more than the agent has free.
+        """
         held = self.holdings(agent)
         if item not in held:
             raise ValueError(unknown("item", item, held))
@@ -144,7 +173,14 @@ class WorldEditor:
                 agents.transfer(slot, amount)
 
     def add_agent(self, role: str) -> str:
-        """Have an agent join at the end of the next step, on a random open cell. Returns its name."""
+        """Add an agent of a role at the end of the next step, on a random open cell.
+
+        Returns:
+            The new agent's name.
+
+        Raises:
+            ValueError: If the role has reached its `max_arrivals` or its capacity.
+        """
         index, slots = self._world.role(role), self._world.slots(role)
         with self._editing():
             turnover = OneWorld(self._engine.turnover, self._index)
@@ -159,13 +195,13 @@ class WorldEditor:
         return f"{role}_{serial}"
 
     def remove_agent(self, agent: str) -> None:
-        """Have an agent leave at the start of the next step."""
+        """Remove an agent at the start of the next step, with its coin, goods and private landmarks."""
         slot = self._slot(agent)
         with self._editing():
             OneWorld(self._world.agents, self._index).dismiss(slot)
 
     def array(self, name: str) -> np.ndarray:
-        """A copy of this world's part of any state, by its name in a snapshot: "agents.coin", say."""
+        """Return a copy of this world's part of an array in a snapshot, such as "agents.coin"."""
         state = {stored.name: stored.array for stored in self._world.storage.state}
         if name not in state:
             raise ValueError(unknown("array", name, state))

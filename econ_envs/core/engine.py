@@ -55,14 +55,15 @@ class Engine:
         self._regions = [scope.region for scope in world._scopes]
         # The first planner's row is the last to be blanked, as the others copy from it.
         self._deliveries = [world.install(Delivery(scope)) for scope in reversed(world._scopes)]
-        eyes = {}
+        visions = {}
         if world.economy.map_shape and not world.compact:
-            eyes[world.mobile] = world.install(Vision(for_planner=False))
+            visions[world.mobile] = world.install(Vision(for_planner=False))
             if world.economy.vision.planner_sees_map:
-                eyes[world.planner] = world.install(Vision(for_planner=True))
+                visions[world.planner] = world.install(Vision(for_planner=True))
         world.install(Blanking())
         self.observations = {
-            role: RoleObservation(world, role, eyes.get(own.interface)) for role, own in world._roles.items()
+            role: RoleObservation(world, role, visions.get(own.interface))
+            for role, own in world._roles.items()
         }
         self.actions = {
             role: world.install(RoleActions(role, seen.arrays["action_mask"]))

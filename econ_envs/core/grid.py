@@ -19,11 +19,19 @@ _TRIES = 16  # random cells that a newcomer tries before the open ones are count
 
 
 class Grid(Component):
-    """A cell holds one thing: plain land, the source of a good, or a landmark.
+    """The map, which a component gets as `world.grid`.
 
-    `kind` says which (see `world.kind`; the source of good `g` is `g + 1`), and `amount` is the units on
-    a source or the health of a landmark. Change kinds with `place` and `remove`, which keep the owners
-    and the list of sources right.
+    A cell holds plain land, the source of a good, or a landmark. Change it with `place` and `remove`, which
+    keep the owners and the list of sources up to date. The methods other than `paint` are for use in rules,
+    and take a slot as `agent`.
+
+    Attributes:
+        height: The number of rows.
+        width: The number of columns.
+        kind: What each cell holds, of shape (worlds, rows, columns). It is 0 for land, or else a value from
+            `World.kind`. The source of good `g` is `g + 1`.
+        amount: The units on a source or the health of a landmark, of the same shape.
+        position: Each agent's row and column, of shape (worlds, slots, 2). It is -1 for an empty slot.
     """
 
     def setup(self, world: "World") -> None:
@@ -48,7 +56,11 @@ class Grid(Component):
         self.placing = world.purpose("placing")
 
     def paint(self, worlds: np.ndarray | int, kinds: np.ndarray) -> None:
-        """In `reset`: lay out a whole map of kinds, the same in each of these worlds."""
+        """Fill the map of these worlds from `kinds`, of shape (rows, columns). Use it in `reset`.
+
+        Raises:
+            ValueError: If it has more sources than `Economy.max_sources`.
+        """
         cells = np.argwhere((kinds > LAND) & (kinds <= self.collectibles))
         if len(cells) > self.sources.shape[1]:
             raise ValueError(f"the map has {len(cells)} sources, but max_sources is {self.sources.shape[1]}")
@@ -59,11 +71,12 @@ class Grid(Component):
 
     @rule
     def contains(self, row: int, col: int) -> bool:
+        """Return whether a cell is on the map."""
         return (row >= 0) & (row < self.height) & (col >= 0) & (col < self.width)
 
     @rule
     def is_open(self, agent: int, row: int, col: int) -> bool:
-        """Whether an agent could step onto a cell: not blocked, not another's, and nobody on it."""
+        """Return whether a cell is on the map, not blocked, not owned by another agent, and unoccupied."""
         r, c = self._or_first(row, col)
         owner = self.ids[r, c, OWNER]
         allowed = self.contains(row, col) & ((owner == NOBODY) | (owner == agent + FIRST_ID))
@@ -77,36 +90,44 @@ class Grid(Component):
 
     @rule
     def cell_of(self, agent: int) -> tuple[int, int]:
+        """Return an agent's row and column."""
         return wide(self.position[agent, 0]), wide(self.position[agent, 1])
 
     @rule
     def good_at(self, row: int, col: int) -> int:
-        """The good whose source is on a cell, or -1."""
+        """Return the index of the good whose source is on a cell, or -1."""
         kind = wide(self.kind[row, col])
         return kind - 1 if kind <= self.collectibles else -1
 
     @rule
     def owner_at(self, row: int, col: int) -> int:
-        """The slot that owns a cell, or -1."""
+        """Return the slot that owns a cell, or -1."""
         return max(-1, wide(self.ids[row, col, OWNER]) - FIRST_ID)
 
     @rule
     def occupant_at(self, row: int, col: int) -> int:
-        """The slot that stands on a cell, or -1."""
+        """Return the slot that stands on a cell, or -1."""
         return max(-1, wide(self.ids[row, col, OCCUPANT]) - FIRST_ID)
 
     @rule
     def move(self, agent: int, row: int, col: int) -> None:
-        """Put an agent on a cell that is open to it."""
+        """Put an agent on a cell. Check `is_open` first."""
         self._lift(agent)
         self.position[agent, 0], self.position[agent, 1] = row, col
         self.ids[row, col, OCCUPANT] = agent + FIRST_ID
 
     @rule
     def place(self, kind: int, row: int, col: int, owner: int) -> bool:
-        """Put a new landmark or source on plain land. `owner` is a slot for a private landmark, else -1.
+        """Put a new landmark or source on plain land.
 
-        Returns False, and does nothing, if the cell is taken or the list of sources is full.
+        Args:
+            kind: A result of `World.kind`.
+            row: The cell's row.
+            col: The cell's column.
+            owner: The owner's slot for a private landmark, and otherwise -1.
+
+        Returns:
+            Whether it was placed. Nothing changes if the cell is taken or the list of sources is full.
         """
         if self.kind[row, col] != LAND:
             return False
@@ -164,11 +185,11 @@ class Grid(Component):
         chosen, seen = -1, 0
         # A few random cells first. Then all cells, the n-th open one replacing the choice with chance 1/n.
         for attempt in range(_TRIES + cells):
-            luck = uniform(key, attempt * self.agents.slots + agent)
-            cell = int(luck * cells) if attempt < _TRIES else attempt - _TRIES
+            draw = uniform(key, attempt * self.agents.slots + agent)
+            cell = int(draw * cells) if attempt < _TRIES else attempt - _TRIES
             if self.is_open(agent, top + cell // width, left + cell % width):
                 seen += 1
-                chosen = cell if luck * seen < 1 else chosen
+                chosen = cell if draw * seen < 1 else chosen
                 if attempt < _TRIES:
                     break
         if seen:

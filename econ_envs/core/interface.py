@@ -17,17 +17,20 @@ Scale = float | Sequence[float]  # one for all parts, or one for each
 
 @dataclass(frozen=True)
 class Field:
-    """A named stretch of an agent's observation vector."""
+    """A named part of an observation vector, or of the global state."""
 
     name: str
+    """The name, which for an observation is usually `<component>-<field>`."""
     slice: slice
+    """The position of its entries in the vector."""
     meaning: str
+    """A description in words."""
     scale: float = 1.0
-    """A multiplier that brings typical values to about 1."""
+    """A suggested multiplier that brings typical values to about 1. It has not been applied."""
     low: float = -math.inf
-    """The least value of an entry. It is at most 0, which is what an empty slot shows."""
+    """The lower bound of an entry. It is at most 0, which is what an empty slot observes."""
     high: float = math.inf
-    """The greatest value of an entry, and at least 0."""
+    """The upper bound of an entry. It is at least 0."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class _Family:
 
 @dataclass(frozen=True)
 class Head:
-    """One decision, with the choices 1..n besides 0 for nothing."""
+    """An action head, which is one decision with the choices 1 to n, and 0 for the no-op."""
 
     index: int
     name: str
@@ -71,18 +74,17 @@ class Head:
 
 
 class Interface:
-    """The observation vector, mask and choices of all mobile agents, or of the planners.
+    """The observations and actions of the mobile agents (`world.mobile`) or the planner (`world.planner`).
 
-    A world is set up twice. The first time, the declarations only get recorded, and return spare arrays.
-    The second time, `plan` says where everything lies, and they return views of the buffers. The buffers
-    hold the entries of all roles; each role is handed the columns that are its own.
-
-    A component sees `slots` rows. There may be several `copies` of them: one for each region's planner.
+    A component declares fields and action heads on it in `setup`, and keeps the arrays that it gets.
     """
 
     def __init__(
         self, world: "World", slots: int, multi_action: bool, plan: "Interface | None", copies: int = 1
     ) -> None:
+        # A world is set up twice. The first pass records the declarations and returns spare arrays. In the
+        # second, `plan` has the layout, and they return views of buffers that hold the columns of all roles.
+        # A component sees `slots` rows, of which there are several `copies` if each region has a planner.
         self.world, self.slots, self.multi_action, self.plan = world, slots, multi_action, plan
         self._rows, self._is_shared = slice(0, slots), copies > 1
         self.families: dict[str, _Family] = {}
@@ -109,11 +111,23 @@ class Interface:
         low: Scale = -math.inf,
         high: Scale = math.inf,
     ) -> Any:
-        """Declare an observation, for `observe` to write: (worlds, slots[, parts][, size]).
+        """Declare an observation field.
 
-        With `parts`, there is one field for each, named `<name>-<part>`. What is written to a field that
-        is not `shown` goes nowhere. `low` and `high` are its bounds in the observation space, which are
-        widened to take in 0. Nothing is clipped to them.
+        Args:
+            name: The name, which is prefixed with the component's.
+            meaning: A description, for documentation, replays and text prompts.
+            size: The number of entries. None is a single number.
+            parts: Names, such as those of the goods. There is then one field for each, named `<name>-<part>`.
+            scale: The value of `Field.scale`. Like `low` and `high`, it may have one value for each part.
+            shown: If False, the field is left out of the observation, and writing to it has no effect.
+            low: The lower bound in the observation space, which is widened to include 0.
+            high: The upper bound, likewise. Values are not clipped to the bounds.
+
+        Returns:
+            A float32 array of shape (worlds, slots[, parts][, size]), for `observe` to write.
+
+        Raises:
+            ValueError: If the name is declared twice, `low` is not below `high`, or a size does not fit.
         """
         family, shape = self._declare(self.families, name, meaning, size, parts, scale, shown, low, high)
         if self.plan is None or family is None:
@@ -132,9 +146,12 @@ class Interface:
         low: Scale = -math.inf,
         high: Scale = math.inf,
     ) -> Any:
-        """Declare what the planner sees of each mobile agent: (worlds, mobile slots[, parts]).
+        """Declare a field that the planner observes of each mobile agent, with the arguments of `field`.
 
-        Compact observations leave these out, so as not to grow with the population.
+        Compact observations leave it out, so that their size does not depend on the population.
+
+        Returns:
+            A float32 array of shape (worlds, mobile slots[, parts]), for `observe` to write.
         """
         shown = shown and not self.world.compact
         family, shape = self._declare(
@@ -146,10 +163,20 @@ class Interface:
         return _split(self.per_agent()[:, :, start : start + family.width], shape)
 
     def head(self, name: str, choices: Sequence[str]) -> tuple[Any, Any]:
-        """Declare a decision. Returns `choice` (worlds, slots) and `allowed` (worlds, slots, choices).
+        """Declare an action head, which is one decision with several choices.
 
-        `step` reads `choice`, which is 0 for nothing or k for the k-th choice. It must test the choice
-        itself, because masked ones get through. `observe` writes the mask to `allowed`.
+        Args:
+            name: The head's name. Its actions are named `<name> <choice>`.
+            choices: The names of the choices, without the no-op.
+
+        Returns:
+            A tuple `(choice, allowed)`. `step` reads `choice`, of shape (worlds, slots), which is 0 for the
+            no-op or k for the k-th choice, and may be a masked one. `observe` writes the action mask to
+            `allowed`, of shape (worlds, slots, choices).
+
+        Raises:
+            ValueError: If there are no choices, or a name is declared twice, or the economy has regions and a
+                component that is not `regional` declares a planner's head.
         """
         choice, allowed = self.heads([name], choices)
         return choice[:, :, 0], allowed[:, :, 0]
@@ -160,9 +187,15 @@ class Interface:
         choices: Sequence[str],
         roles: Sequence[tuple[str, ...] | None] | None = None,
     ) -> tuple[Any, Any]:
-        """Declare several decisions with the same choices. Both arrays gain an axis for them, third.
+        """Declare several action heads with the same choices, as `head` declares one.
 
-        `roles` says who gets each one, where that is not everyone whom the component serves.
+        Args:
+            names: The heads' names.
+            choices: The names of the choices, without the no-op.
+            roles: For each head, the roles that get it, or None for the component's roles.
+
+        Returns:
+            `choice` of shape (worlds, slots, heads), and `allowed` of shape (worlds, slots, heads, choices).
         """
         if not choices or isinstance(choices, str):
             raise ValueError("a head needs a list of the names of its choices")
@@ -191,6 +224,7 @@ class Interface:
         return _split(end, (self.world.agents.slots, self.agent_width))
 
     def heads_of(self, role: str) -> list[Head]:
+        """Return the action heads that a role has."""
         return [head for head in self.all_heads if head.roles is None or role in head.roles]
 
     def mask_of(self, role: str) -> tuple[list[int], list[str]]:

@@ -1,4 +1,4 @@
-"""Collects the components' figures."""
+"""Collects the components' metrics."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ def gather_agent_metrics(engine: Engine) -> dict[str, np.ndarray]:
 
 
 def _reported(engine: Engine, hook_name: str) -> Iterator[tuple[str, np.ndarray]]:
-    """A region's figure is named after it. An agent's is taken from the region in which it lives."""
+    """A region's metric is named after it. An agent's is taken from the region in which it lives."""
     world, reporters = engine.world, {"masked_actions": "the engine"}
     by_home: dict[str, np.ndarray] = {}
     for hook in engine.hooks(hook_name):

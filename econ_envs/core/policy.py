@@ -12,19 +12,26 @@ from econ_envs.core.settings import unknown
 
 @runtime_checkable
 class Policy(Protocol):
-    """Any object with `act`. It can be evaluated, recorded, put in a view, or made a partner in training.
+    """The protocol of policies, which any object with an `act` method satisfies.
 
-    These members are optional:
+    A policy can be evaluated, recorded, used in a view, or made a partner in training. These members are
+    optional:
 
-    - `seed(n)` restarts its random draws.
-    - `reset(done=None)` clears its memory: of all worlds, or of those where the bool array `done` is true.
+    - `seed(n)` reseeds its random draws.
+    - `reset(done=None)` clears its memory, in all worlds or in those where the bool array `done` is true.
     - `roles` names the roles that it can play. It is then shown only those that it is to play.
     """
 
     def act(self, observations: Observations) -> Mapping[str, Any]:
-        """Actions for a batch's observations, which are role -> name -> (worlds, slots, ...).
+        """Choose actions for a batch.
 
-        The result is role -> (worlds, slots[, heads]). A role that is left out does nothing.
+        Args:
+            observations: For each role, a dict of arrays of shape (worlds, slots, ...), as `Batch.step`
+                returns.
+
+        Returns:
+            A dict from role to integers of shape (worlds, slots[, heads]). A role that is left out takes the
+            no-op.
         """
 
 
@@ -33,7 +40,7 @@ class _Function(NamedTuple):
 
 
 def as_policy(given: Any) -> Policy:
-    """A policy as it is, or one made of a function from a batch's observations to its actions."""
+    """Return `given` as a `Policy`. It may be one, or a function from observations to actions."""
     if isinstance(given, type):
         raise TypeError(f"a policy must be an instance, such as {given.__name__}(), and not the class")
     if callable(getattr(given, "act", None)):
@@ -133,10 +140,16 @@ class PolicyByRole:
 def episode(
     batch: Batch, policy: Any, seed: int | None = None, streams: Any = None
 ) -> Iterator[dict[str, Any]]:
-    """Reset the batch and the policy's memory, then play one episode in each world.
+    """Reset a batch and the policy's memory, then play one episode in each world.
 
-    Yields after the reset, with no rewards, and after each step, with its rewards. Without a policy, play is
-    random.
+    Args:
+        batch: The batch.
+        policy: A `Policy`, or a function like its `act`. None plays random legal actions.
+        seed: The seed, as in `Batch.reset`.
+        streams: The random streams, as in `Batch.reset`.
+
+    Yields:
+        An empty dict after the reset, and then each step's rewards by role, of shape (worlds, slots).
     """
     policy = as_policy((lambda _: batch.sample_actions()) if policy is None else policy)
     observations = batch.reset(seed, streams=streams)

@@ -1,4 +1,4 @@
-"""A trial run of users' components, so that their faults show when the scenario is built."""
+"""A dry run of users' components, so that their errors are raised when the scenario is built."""
 
 import warnings
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from econ_envs.core.world import blaming
 _SCORES = ("agents.utility", "agents.welfare", "Regions.welfare")
 
 
-def rehearse(scenario: Scenario, economy: Economy) -> None:
+def dry_run(scenario: Scenario, economy: Economy) -> None:
     """Reset and step a few spare worlds, if any component comes from outside this package."""
     if not any(map(_is_foreign, economy.components)):
         return
@@ -32,17 +32,20 @@ def rehearse(scenario: Scenario, economy: Economy) -> None:
     engine = Engine(scenario, economy, n_worlds, Cpu(threads=1))
     review(engine.world.components)
     engine.clear(np.arange(n_worlds), seed=0, streams=None)
-    _run_with_care(engine, engine.start_stages())
+    _run_checked(engine, engine.start_stages())
     engine.sample(engine.everywhere)
     for actions in engine.actions.values():
         actions.given = actions.sampled
-    _run_with_care(engine, engine.step_stages() + engine.hooks("measure"))
+    _run_checked(engine, engine.step_stages() + engine.hooks("measure"))
     _warn_of_double_counting(engine)
     gather_metrics(engine)
     gather_agent_metrics(engine)
 
 
-def _run_with_care(engine: Engine, stages: list[Any]) -> None:
+rehearse = dry_run  # the released name
+
+
+def _run_checked(engine: Engine, stages: list[Any]) -> None:
     for stage in stages:
         run = engine.program([stage])
         if is_rule(stage) and _is_foreign(stage.__self__):
@@ -73,7 +76,7 @@ def _warn_of_double_counting(engine: Engine) -> None:
 
 @contextmanager
 def _watching(engine: Engine, component: Component) -> Iterator[None]:
-    """Refuse what NumPy code stores where no reset, snapshot or rule would find it."""
+    """Report NumPy code that stores state outside the world's arrays, where resets and snapshots miss it."""
     shared = {"agents": component.agents, "clock": component.clock}
     known = {name: set(vars(state)) for name, state in shared.items()}
     numbers = _numbers(component)
@@ -92,7 +95,7 @@ def _watching(engine: Engine, component: Component) -> Iterator[None]:
 
 
 def _numbers(component: Component) -> dict[str, str]:
-    """As text, by which NaN equals itself."""
+    """The component's numeric attributes as text, so that NaN equals itself."""
     return {name: repr(value) for name, value in vars(component).items() if isinstance(value, Number)}
 
 

@@ -1,4 +1,4 @@
-"""Mistakes that show in the code of users' components, on branches that no trial run may take."""
+"""Static checks of users' components, which also cover branches that the dry run does not take."""
 
 import difflib
 import dis
@@ -23,7 +23,7 @@ _MAKERS = (random.Random, np.random.RandomState, np.random.default_rng)
 
 
 def review(components: Sequence[Component]) -> None:
-    """Raise for a rule that escapes the seed. Warn of what may be meant, but seldom is."""
+    """Raise if a rule draws unseeded random numbers, and warn of other likely mistakes."""
     named = Reach(*(method for component in components for method in _methods(type(component)))).names
     for place, component in enumerate(components):
         if is_foreign(type(component)):
@@ -121,7 +121,7 @@ def _never_run(kind: type, named: dict[str, None]) -> Iterator[str]:
         near += [hook for hook in free if plain.endswith(f"_{hook}")]
         if near or (is_rule(method) and method.__code__.co_argcount == 1):
             hint = f"; did you mean {near[0]!r}?" if near else ""
-            yield f"its {name} never runs, because it is no hook and no component calls it{hint}"
+            yield f"its {name} never runs, because it is not a hook and no component calls it{hint}"
 
 
 def _overwritten(component: Component, later: Sequence[Component]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Typed, frozen settings whose errors say what to write instead."""
+"""Immutable, validated settings."""
 
 import difflib
 import re
@@ -36,7 +36,13 @@ class _Tolerated(str):
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
-    """A message for a name that is not one of `known`, which suggests the nearest."""
+    """Return an error message for an unknown name, which suggests the nearest known one.
+
+    Args:
+        kind: What the name should refer to, such as "role".
+        name: The name that was given.
+        known: The valid names.
+    """
     choices = list(known)
     by_lower = {choice.lower(): choice for choice in choices}
     nearest = difflib.get_close_matches(str(name).lower(), by_lower, n=1, cutoff=0)
@@ -47,7 +53,15 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
 
 
 class Settings(BaseModel):
-    """Base of all settings. A dict is accepted wherever a nested settings object is."""
+    """The base class of all settings, which is an immutable pydantic model.
+
+    Args:
+        **values: A value for any of the fields. Nested settings may be given as a dict of the values to
+            change.
+
+    Raises:
+        ValueError: If a name is unknown or a value is invalid. The message suggests the nearest valid one.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -78,9 +92,10 @@ class Settings(BaseModel):
         return before.changed_by(given) if isinstance(before, Settings) else given
 
     def changed_by(self, given: Any) -> Any:
-        """These settings' values with those of the dict `given` in their place, at every depth.
+        """Return these settings' values as a dict, updated at every depth from the dict `given`.
 
-        A setting that is a plain mapping, such as `build.recipe`, is one value and is replaced whole.
+        A setting that is a plain mapping, such as `build.recipe`, is replaced whole. If `given` is not a
+        mapping, it is returned as it is.
         """
         if not isinstance(given, Mapping):
             return given
@@ -88,11 +103,14 @@ class Settings(BaseModel):
         return {name: getattr(self, name) for name in self.model_fields_set} | changes
 
     def without_effect(self) -> Reasons:
-        """Yield the settings that have no effect, given the others, each with the reason.
+        """Yield the settings that have no effect, given the others. Override it to have them refused.
 
-        A name may be dotted, and that of a nested settings object stands for all within it. The
-        `RootSettings` that holds these refuses any value for them but the default. Enclosing
-        settings have the last word: with an empty reason, they keep a setting that they themselves use.
+        A scenario refuses any value but the default for such a setting. A name may be dotted, and the name of
+        nested settings covers all within them. Outer settings override inner ones, and can keep a setting
+        that they use themselves by yielding an empty reason.
+
+        Yields:
+            Pairs of a name, or a tuple of names, and the reason.
         """
         yield from ()
 
@@ -110,7 +128,16 @@ class RootSettings(Settings):
         return self
 
     def with_changes(self, /, **changes: Any) -> Self:
-        """A validated copy. Settings that the changes leave without effect go back to their defaults."""
+        """Return a validated copy with some settings changed.
+
+        Earlier values that the changes leave without effect go back to their defaults.
+
+        Args:
+            **changes: The new values. A dict changes only the named values of nested settings.
+
+        Raises:
+            ValueError: If a change is invalid or has no effect.
+        """
         report = _on_unused.get()
 
         def report_if_new(name: str, value: Any, reason: str) -> None:

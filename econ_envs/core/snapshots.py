@@ -1,4 +1,4 @@
-"""Snapshots, which are refused if they are of other settings or break what compiled code relies on."""
+"""Snapshots, and the checks that one has the same settings and a state that compiled code can run."""
 
 import zlib
 from collections.abc import Iterator, Mapping

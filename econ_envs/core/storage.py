@@ -94,8 +94,8 @@ class Storage:
         return {stored.name: stored.array.copy() for stored in self.state}
 
     def restore(self, saved: Mapping[str, np.ndarray]) -> None:
-        if strangers := sorted(set(saved) ^ {stored.name for stored in self.state}):
-            raise ValueError(f"the snapshot is of another economy: only one of the two has {strangers[0]}")
+        if unmatched := sorted(set(saved) ^ {stored.name for stored in self.state}):
+            raise ValueError(f"the snapshot is of another economy: only one of the two has {unmatched[0]}")
         for stored in self.state:
             ours, theirs = stored.array, np.asarray(saved[stored.name])
             if (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):

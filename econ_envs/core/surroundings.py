@@ -44,7 +44,7 @@ class Surroundings(Component):
         )
         self.plenty = field(
             "plenty",
-            "Units in view to the left, right, above and below, each over 1 + steps",
+            "Units in view to the left, right, above and below, each divided by 1 + steps",
             parts=goods,
             size=4,
         )

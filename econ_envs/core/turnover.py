@@ -78,5 +78,5 @@ class Turnover(Component):
     def agent_metrics(self) -> Mapping[str, np.ndarray]:
         agents = self.agents
         wealth = agents.coin + agents.coin_escrow
-        figures = {"active": agents.active, "skill": agents.skill, "wealth": wealth, "labor": agents.labor}
-        return figures | ({"weight": agents.weight} if agents.is_weighted else {})
+        metrics = {"active": agents.active, "skill": agents.skill, "wealth": wealth, "labor": agents.labor}
+        return metrics | ({"weight": agents.weight} if agents.is_weighted else {})

@@ -1,4 +1,4 @@
-"""An economy made real for a number of worlds: what components build on in `setup`."""
+"""The object on which components declare their arrays, actions and observations."""
 
 import copy
 from collections.abc import Iterator
@@ -38,26 +38,40 @@ class Parameter:
 
 
 class World:
-    """Every array has the world as its first axis, and the shapes given here leave that axis out."""
+    """The argument of `Component.setup`, on which a component declares its state, actions and observations.
+
+    The engine creates it. Every array that it returns has the world as its first axis, and `shape` arguments
+    leave that axis out. To read or edit a running world, see `WorldEditor`.
+
+    Attributes:
+        scenario: The scenario's settings.
+        economy: The `Economy` that is being set up.
+        n_worlds: The number of worlds.
+    """
 
     def __init__(self, scenario: Scenario, economy: Economy, n_worlds: int, plan: "World | None") -> None:
         check_economy(economy)
         self.scenario, self.economy, self.n_worlds = scenario, economy, n_worlds
         self.compact = scenario.observation == "compact"
+        """Whether observations are compact."""
         self.scale = 0.01 if scenario.observation_scaling else 1.0
-        """What amounts of coin and goods are multiplied by in observations."""
+        """The factor by which amounts of coin and goods are multiplied in observations."""
         self.goods = sorted(economy.goods, key=lambda good: not good.collectible)
+        """The goods, in the order of the last axis of `agents.goods`."""
         self.storage = Storage(n_worlds)
         self.parameters: dict[str, Parameter] = {}
         self.components: list[Component] = []
+        """The components that have been set up so far."""
         self.prefix = self._installing = ""
         self.current_roles: tuple[str, ...] | None = None
         self.region: int | None = None
-        """In the `setup` of a regional component: the index of its region."""
+        """The index of the region in the `setup` of a regional component, and otherwise None."""
 
         self.clock = Clock(self)
+        """The `Clock`."""
         self.storage.name_new_state("clock", self.clock)
         self.agents = Agents(self)
+        """The `Agents`."""
         self.storage.name_new_state("agents", self.agents)
         self._accounts: Accounts = Accounts(self, plan._accounts if plan else None)
         if self._accounts.ledger:
@@ -65,21 +79,25 @@ class World:
         self.mobile: Interface = Interface(
             self, self.agents.slots, scenario.multi_action, plan.mobile if plan else None
         )
+        """The `Interface` on which to declare the mobile agents' action heads and observation fields."""
         self.planner: Interface = Interface(
             self, 1, scenario.planner_multi_action, plan.planner if plan else None, economy._planners.count
         )
+        """The planner's `Interface`, with one slot. The planner is an agent only if it has an action head."""
         self._roles = role_slots(self)
         self._scopes: list[Scope] = []
         self._grid = self.install(Grid(), prefix="world") if economy.map_shape else None
 
     @property
     def grid(self) -> Grid:
+        """The map. Reading it raises `ValueError` if the economy has none."""
         if self._grid is None:
             raise ValueError("this economy has no map")
         return self._grid
 
     @property
     def regions(self) -> Regions:
+        """The regions. Reading it raises `ValueError` if the economy has none."""
         if not self.economy.n_regions:
             raise ValueError("this economy has no regions")
         return self.component(Regions)
@@ -93,20 +111,36 @@ class World:
         keep: Keep = "episode",
         in_state: bool = True,
     ) -> Any:
-        """New state. A reset refills it, unless it is kept "until_seeded" or "always".
+        """Declare an array of state, which snapshots include.
 
-        Snapshots hold it. So does `Batch.state`, unless `in_state` is False: for a mere total, say.
+        Args:
+            shape: The shape in one world.
+            dtype: A numeric or boolean type.
+            fill: The initial value, which must broadcast to `shape`.
+            keep: "episode" refills it at every reset, "until_seeded" at a reset with a seed, and "always"
+                never.
+            in_state: Whether `Batch.state` includes it. Use False for totals that only feed metrics.
+
+        Returns:
+            An array of shape (worlds, ...).
+
+        Raises:
+            ValueError: If `keep` is unknown, or the array does not fit in memory.
+            TypeError: If `dtype` is neither numeric nor boolean.
         """
         if keep not in get_args(Keep):
             raise ValueError(unknown("keep", keep, get_args(Keep)))
         return self.storage.add_state(_as_shape(shape), _numeric(dtype), fill, keep, in_state)
 
     def buffer(self, shape: Shape = (), dtype: Any = float) -> Any:
-        """Working space that is written before it is read in every step, so snapshots leave it out."""
+        """Declare working space of shape (worlds, ...), which snapshots leave out.
+
+        It must be written before it is read in every step. `shape` and `dtype` are as in `array`.
+        """
         return self.storage.add_buffer(_as_shape(shape), _numeric(dtype))
 
     def constant(self, values: Any, dtype: Any = None) -> Any:
-        """A read-only array that is the same in every world."""
+        """Return a read-only array of shape (worlds, ...) that holds `values` in every world."""
         array = np.array(values, dtype, order="C")
         _numeric(array.dtype)
         return self.storage.add_constant(array)
@@ -114,10 +148,21 @@ class World:
     def parameter(
         self, name: str, shape: Shape = (), *, low: float, high: float, reprices: bool = False
     ) -> Any:
-        """State that users give through `Batch.set(name=...)`. It is NaN until they do.
+        """Declare a parameter that users can change with `Batch.set`.
 
-        If it `reprices` utility, a new value re-bases the stored utilities, and so causes no reward.
-        The copies of a regional component share one value.
+        Args:
+            name: Its keyword in `Batch.set`. The copies of a regional component share one value.
+            shape: The shape in one world.
+            low: The lowest value allowed.
+            high: The highest value allowed.
+            reprices: Whether utility depends on it. If so, the change in utility that a new value causes is
+                not given as a reward.
+
+        Returns:
+            A float array of shape (worlds, ...), which is NaN while the parameter is not set.
+
+        Raises:
+            ValueError: If the name is taken.
         """
         if self.region and name in self.parameters:
             return self.parameters[name].values
@@ -127,45 +172,63 @@ class World:
         return self.parameters[name].values
 
     def account(self, name: str, kind: Kind) -> Account:
-        """A line of the ledger, whose `pay(agent, amount)` moves coin and books it there.
+        """Declare an account of the ledger.
 
-        `kind` is "income", "tax", "transfer" or "other". Coin that the component moves by writing
-        `agents.coin` goes to its first account. What it takes from the treasury goes to its first account
-        of the kind "spending" (outside the economy) or "investment" (within it).
+        Coin that the component moves by writing `agents.coin` is booked to its first account. Coin that it
+        takes from the treasury is booked to its first "spending" or "investment" account.
+
+        Args:
+            name: The account's key in `Batch.ledger` and `Batch.budget`.
+            kind: "income", "tax", "transfer" or "other" for the agents' flows. The government also has
+                "spending" (outside the economy) and "investment" (within it).
+
+        Returns:
+            An `Account`, whose `pay` and `earn` move coin and book it.
+
+        Raises:
+            ValueError: If `kind` is unknown, or the name already has another kind.
         """
         return self._accounts.declare(name, kind)
 
     def purpose(self, label: str) -> int:
-        """A number that keeps one kind of luck apart from all others; see `Clock.uniform`."""
+        """Return the identifier of an independent random stream, for `Clock.uniform` and `Clock.uniforms`.
+
+        Args:
+            label: A name for what is drawn. Each component, label and region has its own stream.
+        """
         return (int(digest(self.prefix, label), 16) >> 2) + (self.region or 0)
 
     def good(self, name: str) -> int:
-        """A good's index in `agents.goods`."""
+        """Return a good's index in `agents.goods`, or raise `ValueError` if there is no such good."""
         return _index("good", name, [good.name for good in self.goods])
 
     def kind(self, name: str) -> int:
-        """The value in `grid.kind` of a landmark, or of the source of a collectible good."""
+        """Return the value in `grid.kind` of a landmark or a collectible good, or raise `ValueError`."""
         return 1 + _index("landmark or collectible good", name, [entity.name for entity in self.entities])
 
     def role(self, name: str) -> int:
-        """A role's value in `agents.role`."""
+        """Return a role's value in `agents.role`, or raise `ValueError` if there is no such role."""
         return _index("role", name, [role.name for role in self.economy.roles])
 
     def slots(self, role: str) -> slice:
-        """The slots of a role."""
+        """Return a role's slice of the slots, or raise `ValueError` if there is no such role."""
         roles, index = self.economy.roles, self.role(role)
         first = sum(earlier.slots for earlier in roles[:index])
         return slice(first, first + roles[index].slots)
 
     @property
     def entities(self) -> list[Any]:
-        """What can be on the map, in the order of the kinds 1, 2, ..."""
+        """The collectible goods and the landmarks, in the order of their values 1, 2, ... in `grid.kind`."""
         return [*(good for good in self.goods if good.collectible), *self.economy.landmarks]
 
     def component(self, kind: type[AnyComponent]) -> AnyComponent:
-        """The first component of a class. In `setup`, it must come earlier in the economy.
+        """Return the first component of the class `kind`.
 
-        A regional component finds its own region's before the whole world's, and never another region's.
+        A regional component finds its own region's first, then the whole world's, and never another region's.
+
+        Raises:
+            ValueError: If no such component comes earlier in the economy, or it is regional and the caller is
+                not.
         """
         found = [component for component in self.components if isinstance(component, kind)]
         for component in sorted(found, key=lambda each: bool(each._region) == (self.region is None)):
@@ -175,7 +238,7 @@ class World:
         raise ValueError(f"it needs a {kind.__name__} component, earlier in the economy")
 
     def install(self, template: AnyComponent, prefix: str | None = None) -> AnyComponent:
-        """Set up a copy of a component, or one in each region. Returns the first."""
+        """Set up a copy of a component, or one in each region, and return the first. The engine calls it."""
         if template._scope == "world" or not self._scopes:
             return self._install(template, prefix)
         views = [scope.views(self) for scope in self._scopes]
@@ -218,7 +281,7 @@ class World:
         return component
 
     def check_arrays(self, component: Component) -> None:
-        """Resets, snapshots, threads and GPUs know only the arrays that came from this world."""
+        """Raise `ValueError` if a component holds an array that this world did not create."""
         for name, value in vars(component).items():
             if isinstance(value, np.ndarray) and not (
                 value.ndim and len(value) == self.n_worlds and self.storage.owns(value)
@@ -231,7 +294,7 @@ class World:
 
 @contextmanager
 def blaming(component: object) -> Iterator[None]:
-    """Name the component in the errors of its own code."""
+    """Add the component's name to any error that its code raises."""
     try:
         yield
     except (ValueError, TypeError, LookupError, AttributeError) as error:

@@ -1,4 +1,7 @@
-"""Pure formulas. Each is a rule, so the engine compiles the same code that Python calls."""
+"""Formulas for taxes, utility, inequality and welfare. The engine compiles the code that Python calls here.
+
+All but `gini` and `ranked_multipliers` can also be called from a rule.
+"""
 
 from econ_envs.economics.brackets import annealed_share, marginal_rate, tax_due
 from econ_envs.economics.inequality import gini

@@ -11,6 +11,13 @@ ROUNDING = 1e-9  # amounts or rates this close are equal
 
 @rule
 def tax_due(income: float, cutoffs: np.ndarray, rates: np.ndarray) -> float:
+    """Return the tax on one income, which is 0 for a loss.
+
+    Args:
+        income: The income.
+        cutoffs: The lower end of each bracket, rising from 0, of shape (brackets,).
+        rates: The marginal rate of each bracket, of shape (brackets,).
+    """
     top = len(cutoffs) - 1
     due = 0.0
     for b in range(top):
@@ -29,6 +36,10 @@ def bracket_of(income: float, cutoffs: np.ndarray) -> int:
 
 @rule
 def marginal_rate(income: float, cutoffs: np.ndarray, rates: np.ndarray) -> float:
+    """Return the marginal rate at an income, which is 0 for a loss. The arguments are as in `tax_due`.
+
+    An income within 1e-9 of a cutoff is in the bracket that starts there.
+    """
     return 0.0 if income < -ROUNDING else rates[bracket_of(income, cutoffs)]
 
 
@@ -41,5 +52,8 @@ def snap_to_cutoff(income: float, cutoffs: np.ndarray) -> float:
 
 @rule
 def annealed_share(completions: int, warmup: float, slope: float) -> float:
-    """The share of the highest rate that is allowed after so many episodes."""
+    """Return `slope * (completions - warmup)`, clipped to [0, 1].
+
+    This is the share of the highest tax rate that annealing allows after `completions` episodes.
+    """
     return min(1.0, max(0.0, slope * (completions - warmup)))

@@ -38,9 +38,14 @@ def gini_of_sorted(wealth: np.ndarray, count: int) -> float:
 
 
 def gini(wealth: np.ndarray) -> float:
-    """The Gini index times N / (N - 1), as in Foundation: 0 if all have the same, 1 if one has all.
+    """Return the Gini index times N / (N - 1), as in Foundation.
 
-    Unequal wealth that debts cancel out, or outweigh, counts as 1. Wealth that is not finite gives NaN.
+    Args:
+        wealth: The wealth of N agents, of shape (N,).
+
+    Returns:
+        0 if all have the same, and 1 if one has everything. It is also 1 for unequal wealth whose total is 0
+        or less, and NaN if any wealth is not finite.
     """
     return float(gini_of_sorted(np.sort(wealth), len(wealth)))
 

@@ -25,7 +25,16 @@ def pay_multiplier(skill: float, highest: float) -> float:
 
 
 def ranked_multipliers(count: int, highest: float, shape: float = 4.0) -> np.ndarray:
-    """The expected pay multiplier of each rank among `count` Pareto-skilled workers, lowest first."""
+    """Return the expected pay multiplier of each skill rank, for Pareto-distributed skills.
+
+    Args:
+        count: The number of workers.
+        highest: The highest possible multiplier. The lowest is 1.
+        shape: The Pareto shape. A lower one is more unequal.
+
+    Returns:
+        An array of shape (`count`,), lowest first.
+    """
     return 1 + (highest - 1) * ranked_skills(count, shape)
 
 

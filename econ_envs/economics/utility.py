@@ -1,4 +1,4 @@
-"""What coin and labour are worth to a worker."""
+"""Utility functions of coin and labour."""
 
 import math
 
@@ -7,16 +7,22 @@ from econ_envs.compiler.rule import rule
 
 @rule
 def isoelastic(coin: float, eta: float) -> float:
+    """Return `(coin ** (1 - eta) - 1) / (1 - eta)`, or `log(max(1, coin))` if `eta` is 1.
+
+    `coin` must not be negative, and `eta` is the coefficient of relative risk aversion.
+    """
     return math.log(max(1.0, coin)) if eta == 1 else (coin ** (1 - eta) - 1) / (1 - eta)
 
 
 @rule
 def isoelastic_utility(coin: float, labor: float, eta: float, labor_cost: float) -> float:
+    """Return `isoelastic(coin, eta) - labor_cost * labor`."""
     return isoelastic(coin, eta) - labor_cost * labor
 
 
 @rule
 def coin_minus_labor_cost(coin: float, labor: float, exponent: float, labor_cost: float) -> float:
+    """Return the quasi-linear utility `coin - labor_cost * labor ** exponent`."""
     return coin - labor_cost * labor**exponent
 
 

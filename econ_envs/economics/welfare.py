@@ -7,15 +7,22 @@ from econ_envs.compiler.rule import rule
 
 @rule
 def equality_times_productivity(equality: float, mean_wealth: float, mix: float) -> float:
-    """`mix` runs from 0 (equality counts in full) to 1 (only wealth counts)."""
+    """Return `((1 - mix) * equality + mix) * mean_wealth`.
+
+    `equality` is 1 less the Gini index. `mix` runs from 0 (equality counts in full) to 1
+    (only wealth counts).
+    """
     return ((1 - mix) * equality + mix) * mean_wealth
 
 
 @rule
 def inverse_weighted_mean(values: np.ndarray, incomes: np.ndarray, present: np.ndarray) -> float:
-    """The mean of `values` over those present, each weighted by `1 / max(1, income)`.
+    """Return a mean in which each agent has the weight `1 / max(1, income)`, or 0 if none is present.
 
-    `present` may also hold the number of people that each stands for.
+    Args:
+        values: The values to average, of shape (agents,).
+        incomes: The incomes, of the same shape.
+        present: Whether each agent is present, or the number of people that it represents.
     """
     total = weights = 0.0
     for i in range(len(values)):

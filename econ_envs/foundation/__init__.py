@@ -1,4 +1,4 @@
-"""Coming from the AI Economist's Foundation: its config files, and replays of its recorded episodes."""
+"""Compatibility with the AI Economist's Foundation, for its config files and its recorded episodes."""
 
 from econ_envs.foundation.config import from_foundation, settings_from_foundation
 from econ_envs.foundation.replay import replay

@@ -1,4 +1,4 @@
-"""The keys of a config that ask for something, and change nothing."""
+"""Finds the keys of a config that have no effect."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -48,10 +48,21 @@ _ENV_KEYS = {
 
 
 def from_foundation(config: Config, *, render_mode: str | None = None, **changes: Any) -> ParallelEconomy:
-    """The PettingZoo env for a config of Foundation: a dict, or a YAML or JSON file.
+    """Create the PettingZoo parallel environment for a Foundation config.
 
-    A training config, with the env under `env:`, works too. `changes` are settings of ours, such as
-    `observation="flat"`. The config's `seed` is that of the first reset, unless it is given another.
+    The five `simple_wood_and_stone` scenarios and `one-step-economy` are supported. Omitted keys have
+    Foundation's defaults, and a key without effect gives a warning. A map file is looked for beside the
+    config file (for a dict, in the working directory), and then in an installed Foundation.
+
+    Args:
+        config: A dict, or the path of a YAML or JSON file. It may be a training config with the environment
+            under `env`. Its `seed` is that of the first `reset`, unless that is given another.
+        render_mode: As in `ParallelEconomy`.
+        **changes: Settings of econ-envs to apply on top, such as `observation="flat"`.
+
+    Raises:
+        ValueError: If a key is unknown, missing or invalid, or a file cannot be read.
+        TypeError: If `config` is neither a dict nor a path.
     """
     given, folder = _read(config)
     settings = _in_effect(_as_written(given, folder), given, changes)
@@ -59,7 +70,10 @@ def from_foundation(config: Config, *, render_mode: str | None = None, **changes
 
 
 def settings_from_foundation(config: Config) -> Scenario:
-    """The settings for a config of Foundation, which `make_batch` takes in place of a name."""
+    """Return the scenario settings for a Foundation config, to pass to `make_batch`.
+
+    `config` and the errors are as in `from_foundation`. The config's `seed` is ignored with a warning.
+    """
     given, folder = _read(config)
     if given.get("seed") is not None:
         _warn("seed", given["seed"], "settings hold no seed, so give it to make_batch")
@@ -90,7 +104,7 @@ def _as_written(config: Mapping[str, Any], folder: Path, layout: Layout | None =
 
 
 def _in_effect(written: Scenario, config: Mapping[str, Any], changes: Mapping[str, Any]) -> Scenario:
-    """Configs list keys that Foundation too passes over, so those get a warning, and no refusal."""
+    """Configs list keys that Foundation ignores too, so those get a warning, and no refusal."""
     settings, reasons = written.with_changes(**changes), {}
     with _handling_unused(lambda name, _, reason: reasons.update({name: reason})):
         type(written)(**written.changed_by(changes))

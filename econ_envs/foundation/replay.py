@@ -32,9 +32,33 @@ class _Inputs(dict[str, np.ndarray]):
 
 
 def replay(inputs: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    """The results of a recording, under their recorded names, from its setup, actions and chance.
+    """Replay an episode recorded from Foundation, with its actions and random draws.
 
-    The stage that draws luck is left out, and the recording fills its arrays. See docs/foundation.md.
+    For N workers, T steps, S sources, B brackets and an H by W map, `inputs` has the entries below, without
+    those of components that the config lacks.
+
+    - `config` and `meta`: JSON text of Foundation's config, and of `completions` and `warmup_count` at the
+      start.
+    - `water` (H, W), `source` (2, H, W) and `source_cells` (S, 3): the map, and each source's good, row and
+      column, sorted.
+    - `pos` (N, 2): the starting cells.
+    - `build_payment`, `build_skill`, `bonus_gather_prob` and `labor_skill`, each (N,): pay and skills.
+    - `saez_buffer0` (n, 2), `saez_average0` (B,) and `saez_elasticity`: the Saez memory.
+    - `actions_workers` (T, N[, heads]) and `actions_planner` (T[, heads]): the actions.
+    - `order_gather` and `gather_bonus`, each (T, N): the order of moves, and 1 where a bonus unit came.
+    - `regen_hit` (T, S) and `saez_random_rates` (T, B): the regrowth draws that succeeded, and the random
+      rates.
+    - `map_steps`: the steps whose map observations are wanted.
+
+    Args:
+        inputs: A mapping from those names to arrays, such as an open `.npz` file.
+
+    Returns:
+        A dict from names such as "coin", "trades", "rewards", "obs.worker.<field>" and "metrics" to arrays,
+        with T + 1 rows for states and T rows for steps.
+
+    Raises:
+        ValueError: If an entry is missing or does not fit the config.
     """
     given = _Inputs({name: np.asarray(inputs[name]) for name in inputs})
     config = json.loads(str(given["config"]))
@@ -46,7 +70,7 @@ def replay(inputs: Mapping[str, Any]) -> dict[str, np.ndarray]:
     transcript.note_state()
     for row in range(len(given["actions_workers"])):
         _supply_actions(engine, given, row)
-        _supply_luck(engine, given, row, transcript.source_columns)
+        _supply_draws(engine, given, row, transcript.source_columns)
         step(engine.everywhere)
         transcript.note_step()
     return transcript.results()
@@ -97,7 +121,7 @@ def _supply_actions(engine: Engine, given: _Inputs, row: int) -> None:
     engine.require_valid_actions()
 
 
-def _supply_luck(engine: Engine, given: _Inputs, row: int, source_columns: np.ndarray) -> None:
+def _supply_draws(engine: Engine, given: _Inputs, row: int, source_columns: np.ndarray) -> None:
     """A draw succeeds when its number is below a chance, so 0 is a success and infinity a failure."""
     if gather := find(engine, Gather):
         if sorted(order := given["order_gather"][row]) != list(range(engine.world.agents.slots)):

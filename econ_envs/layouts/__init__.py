@@ -1,4 +1,4 @@
-"""Maps: from a file, or generated anew for each episode."""
+"""Map layouts, which are read from text or generated for each episode."""
 
 import os
 import warnings
@@ -47,4 +47,8 @@ def _as_layout(given: Any) -> Any:
 
 
 AnyLayout = Annotated[SerializeAsAny[Layout], BeforeValidator(_as_layout)]
-"""A setting that takes a built-in name, a path, a layout, or a layout's settings with their "kind"."""
+"""The type of a `layout` setting.
+
+It accepts a `Layout`, the name of a built-in map or generator, the path of a map file, or a dict of a
+layout's settings with its "kind".
+"""

@@ -1,4 +1,4 @@
-"""What every layout offers."""
+"""The base class of layouts."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -15,7 +15,11 @@ _subclasses = Given("kind of layout", ("map", "split", "uniform", "quadrant", "m
 
 
 class Layout(Settings):
-    """Maps are arrays of characters: `W` and `S` are sources of wood and stone, and `@` is water."""
+    """The base class of map layouts. A subclass defines `terrain`, and also `draw` if its maps vary.
+
+    A map is an array of characters of shape (rows, columns), with up to 4,096 cells a side. In the built-in
+    scenarios `W` and `S` are sources of wood and stone, `@` is water, and `.` is land.
+    """
 
     def changed_by(self, given: Any) -> Any:
         if not isinstance(given, Mapping) or given.get("kind") not in (None, self._stored_kind()):
@@ -38,15 +42,16 @@ class Layout(Settings):
             _subclasses.add(cls)
 
     def terrain(self) -> np.ndarray:
-        """What is the same in every episode."""
+        """Return the part of the map that is the same in every episode."""
         raise NotImplementedError
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
-        """One episode's map."""
+        """Return one episode's map, taking any random draws from `rng`."""
         return self.terrain()
 
     @property
     def is_fixed(self) -> bool:
+        """Whether every episode has the same map."""
         return type(self).draw is Layout.draw
 
     @property

@@ -19,7 +19,15 @@ _GENERATORS = ("split", "uniform", "quadrant", "multi_zone")
 
 
 def read_map(file: str | os.PathLike[str]) -> tuple[str, ...]:
-    """The rows of a built-in map, or of a UTF-8 file."""
+    """Read a map, and return its rows as strings.
+
+    Args:
+        file: The name of a built-in map, such as "open_quadrant", or the path of a UTF-8 file of up to 32
+            MiB.
+
+    Raises:
+        ValueError: If the file cannot be read, or `parse_map` refuses its text.
+    """
     path = BUILT_IN_MAPS.get(file, Path(file).expanduser())  # type: ignore[arg-type]
     if not path.exists() and path.name == path.stem == os.fspath(file):
         raise ValueError(
@@ -35,7 +43,15 @@ def read_map(file: str | os.PathLike[str]) -> tuple[str, ...]:
 
 
 def parse_map(text: str) -> tuple[str, ...]:
-    """The rows of a map's text. A space is land, unless land is `.` and spaces come only at line ends."""
+    """Parse the text of a map, and return its rows as strings in upper case.
+
+    Each character is a cell, and `;` or a line end closes a row. A space is land, unless land is written as
+    `.` and spaces come only at line ends.
+
+    Raises:
+        ValueError: If the map is empty or more than 4,096 cells a side, its rows differ in length, or it has
+            a control character.
+    """
     trimmed = re.sub(r"(?<![ \t])[ \t]+(?![^\r\n])", "", text)
     if "." in trimmed and " " not in trimmed:
         text = trimmed
@@ -59,11 +75,14 @@ def _checked(rows: Sequence[str]) -> tuple[str, ...]:
 
 
 class MapLayout(Layout):
-    """Give `rows`, or a `file`: a path or a built-in name. Only a file's rows are kept."""
+    """A fixed map, given as `rows` or read from a `file`. By default it is "open_quadrant"."""
 
     kind: Literal["map"] = "map"
+    """The layout's name in a dict of settings."""
     rows: tuple[str, ...] = ()
+    """The map, with one string for each row and one character for each cell."""
     file: str | Path | None = Field(default=None, exclude=True)
+    """A path or a built-in name, as in `read_map`. Only its rows are kept."""
 
     @model_validator(mode="before")
     @classmethod
@@ -85,11 +104,12 @@ class MapLayout(Layout):
 
 
 class SplitLayout(MapLayout):
-    """A map that a row of water cuts in two, with the workers sent to one side by their skill."""
+    """A fixed map divided by a row of water. Each worker's skill rank decides its side."""
 
     kind: Literal["split"] = "split"  # type: ignore[assignment]
+    """The layout's name in a dict of settings."""
     water_row: int | None = Field(default=None, ge=1)
-    """By default, the middle one."""
+    """The row that becomes water. By default, the middle one."""
     top_ranks: tuple[int, ...] = (0,)
     """The skill ranks that start above the water. Here rank 0 is the best paid."""
 
@@ -103,6 +123,7 @@ class SplitLayout(MapLayout):
 
     @property
     def dividing_row(self) -> int:
+        """The row of water, with the default filled in."""
         return len(self.rows) // 2 if self.water_row is None else self.water_row
 
     def terrain(self) -> np.ndarray:

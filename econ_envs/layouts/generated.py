@@ -1,4 +1,4 @@
-"""Maps drawn anew for each episode, which differ in where each good has affinity."""
+"""Maps that are generated for each episode. The generators differ in where each good is likely to be."""
 
 from functools import cache
 from math import ceil
@@ -13,13 +13,17 @@ from econ_envs.layouts.base import LAND, MAX_SIDE, STONE, WATER, WOOD, Layout
 
 class _GeneratedLayout(Layout):
     height: int = Field(default=25, ge=2, le=MAX_SIDE)
+    """The number of rows."""
     width: int = Field(default=25, ge=2, le=MAX_SIDE)
+    """The number of columns."""
     wood_coverage: float = Field(default=0.025, gt=0)
     """The share of cells that are wood sources or, from 1 up, their number."""
     stone_coverage: float = Field(default=0.025, gt=0)
+    """The share of cells that are stone sources or, from 1 up, their number."""
     wood_clumpiness: float = Field(default=0.35, ge=0, le=1)
-    """The share of sources that grow beside others, and are not seeded."""
+    """The share of wood sources that are placed beside others."""
     stone_clumpiness: float = Field(default=0.5, ge=0, le=1)
+    """The share of stone sources that are placed beside others."""
     checkered: bool = False
     """Keep sources only on the cells of one colour of a chessboard."""
 
@@ -64,9 +68,10 @@ class _GeneratedLayout(Layout):
 
 
 class UniformLayout(_GeneratedLayout):
-    """Wood towards the bottom, and stone towards the top."""
+    """A generated map with wood towards the bottom and stone towards the top."""
 
     kind: Literal["uniform"] = "uniform"
+    """The layout's name in a dict of settings."""
     steepness: float = Field(default=8, ge=0, le=64)
     """How strongly goods keep to their side."""
 
@@ -78,9 +83,13 @@ class UniformLayout(_GeneratedLayout):
 
 
 class QuadrantLayout(_GeneratedLayout):
-    """Water with gaps in it divides four quarters. Wood lies towards the top, and stone towards the left."""
+    """A generated map in four quarters, divided by water with gaps in it.
+
+    Wood lies towards the top, and stone towards the left.
+    """
 
     kind: Literal["quadrant"] = "quadrant"
+    """The layout's name in a dict of settings."""
     steepness: float = Field(default=8, ge=0, le=64)
     """How strongly goods keep to their side."""
 
@@ -107,14 +116,20 @@ class QuadrantLayout(_GeneratedLayout):
 
 
 class MultiZoneLayout(_GeneratedLayout):
-    """The map is cut into blocks, and some are picked at random for wood, for stone or for both."""
+    """A generated map cut into blocks, of which some are picked at random for wood, stone or both."""
 
     kind: Literal["multi_zone"] = "multi_zone"
+    """The layout's name in a dict of settings."""
     block_rows: int = Field(default=8, ge=1, le=MAX_SIDE)
+    """The number of rows of blocks."""
     block_cols: int = Field(default=8, ge=1, le=MAX_SIDE)
+    """The number of columns of blocks."""
     wood_zones: int = Field(default=6, ge=0)
+    """The number of blocks with wood only."""
     stone_zones: int = Field(default=6, ge=0)
+    """The number of blocks with stone only."""
     mixed_zones: int = Field(default=4, ge=0)
+    """The number of blocks with both."""
 
     @model_validator(mode="after")
     def _check_zones(self) -> Self:

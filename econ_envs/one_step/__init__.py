@@ -1,1 +1,1 @@
-"""What is known exactly about the one-step economy. Its public face is `one_step_economy_v0`."""
+"""The solver of the one-step economy. Import its public names from `one_step_economy_v0`."""

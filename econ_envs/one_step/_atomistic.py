@@ -1,4 +1,4 @@
-"""Best responses of workers who take the lump sum as given, as in textbooks. The twin of `responses`."""
+"""Best responses of workers who take the lump sum as given, as in textbooks. It mirrors `responses`."""
 
 import math
 

@@ -36,7 +36,7 @@ class Terms(NamedTuple):
     linear_below: float = 1.0
     elasticity: float = 0.0
     people: np.ndarray = np.array([[1.0, 1.0, 0.0]])
-    """Each worker's weight, taste and cost of taking part, or one row for all."""
+    """Each worker's weight, taste and participation cost, or one row for all."""
     hours_step: float = 1.0
     choices: int = CHOICES
     revenue_requirement: float = 0.0
@@ -129,7 +129,7 @@ def _weigh(
 
 
 @rule
-def _most_of_the_best(utilities: np.ndarray, tie: float) -> int:
+def _last_argmax(utilities: np.ndarray, tie: float) -> int:
     best = -np.inf
     for utility in utilities:
         best = max(best, utility)
@@ -169,7 +169,7 @@ def best_responses(terms: Terms, rates: np.ndarray) -> tuple[np.ndarray, np.ndar
             switches, totals = 0, _totals(terms, own, played, space)
             for worker in range(count):
                 _weigh(terms, own, worker, played[worker], totals, space, utilities)
-                choice = _most_of_the_best(utilities, terms.tie)
+                choice = _last_argmax(utilities, terms.tie)
                 if choice != played[worker]:
                     tax = _after_tax(terms, own, worker, played[worker])[1]
                     totals = _switch(terms, own, worker, choice, tax, totals, space)

@@ -1,4 +1,4 @@
-"""Scripted play of the one-step economy: the best that each role can do."""
+"""A scripted baseline for the one-step economy, in which each role plays optimally."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,10 +14,20 @@ from econ_envs.one_step.solver import Solver
 def scripted(
     batch: Batch, *, rates: Sequence[float] | None = None, ignore_tax: bool = False
 ) -> Callable[..., dict[str, np.ndarray]]:
-    """A policy for all roles: call it before each step (it needs no observations) to get their actions.
+    """Create a scripted baseline for all roles, in which workers give their best responses.
 
-    Workers give their best response to the rates in force or, to `ignore_tax`, to no tax. The planner
-    chooses `rates`, which must be on its grid, or else the optimum. Under a cap it goes as high as it may.
+    Args:
+        batch: The batch to play.
+        rates: The planner's rate for each bracket, which must be on its grid. By default, the optimum. Under
+            a cap, the planner goes as high as it may.
+        ignore_tax: Have workers respond as if there were no tax.
+
+    Returns:
+        A function that returns the actions for `batch.step`. It needs no observations.
+
+    Raises:
+        ValueError: If `rates` are not on the grid or there is no planner to choose them, or `Solver` refuses
+            the settings.
     """
     solver = Solver(batch.settings, atomistic=False)  # type: ignore[arg-type]
     brackets = len(solver.cutoffs)

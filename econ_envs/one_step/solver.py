@@ -22,21 +22,35 @@ _MOST_SEARCHED, _GROUPS = 500, 200  # a larger population is searched in so many
 
 
 class Schedule(NamedTuple):
-    """Rates, and their welfare when workers give their best responses."""
+    """A tax schedule and its welfare."""
 
     rates: tuple[float, ...]
+    """The marginal rate of each bracket."""
     welfare: float
+    """The welfare when workers give their best responses."""
 
 
 class Solver:
-    """The known answers of the one-step economy with these settings, at the full cost of labour.
+    """Exact best responses, welfare and regret, and a search for the optimal tax, in the one-step economy.
 
-    `rates` is (..., brackets), or None for the fixed rates in the settings. `hours` is (..., workers).
-    Their leading axes broadcast, and many cases at once are faster than one by one.
-    `settings`, `wages` and `cutoffs` are read-only.
+    In all methods, `rates` has the shape (..., brackets), or is None for the fixed rates in the settings, and
+    `hours` has the shape (..., workers). Leading axes broadcast, and many cases at once are faster than one
+    by one. Methods raise `ValueError` for a wrong shape, rates outside -1 to 1, or hours that cannot be
+    chosen. Labour always has its full cost, without a warm-up.
 
-    `atomistic` workers take the lump sum as given, as in textbooks. Others count their share of their own
-    tax, as the environment's rewards do. By default, those of a `population` are atomistic.
+    Args:
+        settings: The economy, such as `batch.settings`. None is the default one.
+        atomistic: Whether workers take the lump sum as given, as in textbooks. Otherwise each counts the
+            share of its own tax that comes back to it, as the environment's rewards do. None is True with a
+            `population`, and False without.
+        **changes: Settings to change.
+
+    Raises:
+        ValueError: If the settings have `tax=None`, `labor.mask_first_step=False` or `extra_components`.
+        TypeError: If the settings are of another scenario, or of a subclass with other rules.
+
+    Attributes:
+        settings: The economy's settings. Like `wages` and `cutoffs`, it is read-only.
     """
 
     def __init__(
@@ -61,8 +75,9 @@ class Solver:
         batch = self._batch(1)
         batch.reset()
         self.wages = batch.agent_metrics()["skill"][0]
-        """Coin for an hour, by worker."""
+        """Each worker's hourly wage, of shape (workers,)."""
         self.cutoffs = given.tax.bracket_cutoffs()
+        """The lower end of each bracket, of shape (brackets,)."""
         self._terms = _terms_of(batch)
         self.wages.flags.writeable = self.cutoffs.flags.writeable = False
 
@@ -75,11 +90,14 @@ class Solver:
         super().__setattr__(name, value)
 
     def best_response(self, rates: ArrayLike | None = None) -> np.ndarray:
-        """Hours from which no worker would switch alone. Ties go to more hours.
+        """Return the workers' equilibrium hours under `rates`, of shape (..., workers).
 
-        With risk aversion, or a negative lump sum, one's choice depends on the others'. Then workers who are
-        not atomistic take turns from no work, and it is an error if that never settles. It warns if the cap
-        on hours binds.
+        No worker gains by deviating alone, and ties go to more hours. With risk aversion or a negative lump
+        sum, a worker's choice depends on the others'. Workers who are not atomistic then take turns to
+        respond, starting from no work, and other equilibria may exist. It warns if the cap on hours binds.
+
+        Raises:
+            ValueError: If the best responses do not converge.
         """
         schedules = self._rates(rates)
         rows = _rows(schedules)
@@ -93,15 +111,21 @@ class Solver:
         return self._in_hours(steps).reshape(*schedules.shape[:-1], len(self.wages))
 
     def utilities(self, rates: ArrayLike | None, hours: ArrayLike) -> np.ndarray:
-        """Each worker's utility on switching alone to any hours, from 0 up: (..., workers, choices)."""
+        """Return each worker's utility if it alone deviates from `hours` to each possible choice.
+
+        Returns:
+            An array of shape (..., workers, choices), where choice k is k times `labor.hours_step`.
+        """
         shape, schedules, worked = self._cases(rates, hours)
         utilities = self._responses.switching_utilities(self._terms, schedules, worked)
         return utilities.reshape(*shape, *self.wages.shape, -1)
 
     def regret(self, rates: ArrayLike | None, hours: ArrayLike) -> np.ndarray:
-        """A worker's gain from switching alone to its best response, over that response's gain from no work.
+        """Return each worker's normalised regret at `hours`, of shape (..., workers).
 
-        Where no work is best there is no gain to divide by, and the regret is 1 for any loss, or else 0.
+        It is the gain from deviating alone to the best response, divided by that response's gain over not
+        working. So 0 is optimal, and 1 is as bad as not working. Where not working is best, it is 1 for any
+        loss and otherwise 0.
         """
         utilities, tie = self.utilities(rates, hours), self._terms.tie
         self._warn_at_cap(utilities.argmax(axis=-1))
@@ -111,34 +135,64 @@ class Solver:
         return np.divide(loss, gain, out=1.0 * (loss > tie), where=(gain > tie) & (loss > tie))
 
     def metrics(self, rates: ArrayLike | None = None, hours: ArrayLike | None = None) -> dict[str, Any]:
-        """The engine's metrics after an episode of these rates and hours: by default, the best responses.
+        """Return the metrics of an episode with these rates and hours, by default the best responses.
 
-        "lump_sum" is what each person gets back, and "deficit" what the government spends but does not raise.
+        Returns:
+            A dict of arrays of shape (...). Besides the scenario's metrics, it has "lump_sum", which each
+            person gets back, and "deficit", which the government spends but does not raise.
         """
         return self._outcome(rates, hours, _metrics)
 
     def agent_metrics(self, rates: ArrayLike | None = None, hours: ArrayLike | None = None) -> dict[str, Any]:
-        """Likewise for each worker, such as "wealth", "tax_paid" and "utility": (..., workers)."""
+        """Return each worker's metrics, such as "wealth", "tax_paid" and "utility", as (..., workers).
+
+        The arguments are as in `metrics`.
+        """
         return self._outcome(rates, hours, Batch.agent_metrics)
 
     def welfare(self, rates: ArrayLike | None = None, hours: ArrayLike | None = None) -> Any:
-        """The planner's utility, by the welfare function in the settings."""
+        """Return social welfare, of shape (...). The arguments are as in `metrics`."""
         return self.metrics(rates, hours)["welfare"]
 
     def best_flat_tax(self, *, continuous: bool = False) -> Schedule:
-        """The best single rate on the planner's grid, or among those and 1,001 more over its range."""
+        """Return the `Schedule` with the best single rate, among those that leave no deficit.
+
+        Args:
+            continuous: Try 1,001 rates from `tax.rate_min` to `tax.rate_max`, besides the planner's grid.
+
+        Raises:
+            ValueError: If no rate raises `tax.revenue_requirement`.
+        """
         return self._schedule(self._best_flat(continuous))
 
     def optimum(self, *, continuous: bool = False) -> Schedule:
-        """The best schedule found on the planner's grid, or anywhere from `rate_min` to `rate_max`.
+        """Search for the `Schedule` with the highest welfare, among those that leave no deficit.
 
-        The search is repeatable but not exhaustive. It takes seconds, so its result is kept. Like
-        `best_flat_tax`, it passes over schedules that leave a deficit.
+        The search is differential evolution followed by hill climbing. It is repeatable but not exhaustive,
+        so the welfare is a lower bound on the optimum. It takes seconds, and its result is cached. A
+        population of more than 500 rows is searched in 200 groups, and the result is refined on all rows.
+
+        Args:
+            continuous: Allow any rates from `tax.rate_min` to `tax.rate_max`, not only the planner's grid.
+
+        Raises:
+            ValueError: If no schedule that was found raises `tax.revenue_requirement`.
         """
         return self._schedule(self._best(continuous))
 
     def gap_closed(self, rates: ArrayLike | None = None, *, continuous: bool = False) -> Any:
-        """Welfare under best responses, on a scale from 0 for no tax to 1 for the `optimum`."""
+        """Return the welfare of `rates` under best responses, scaled so that no tax is 0 and `optimum` is 1.
+
+        Args:
+            rates: The schedules to score, of shape (..., brackets).
+            continuous: As in `optimum`.
+
+        Returns:
+            An array of shape (...).
+
+        Raises:
+            ValueError: If no schedule that was found does better than no tax.
+        """
         welfare, untaxed = self.welfare(rates), self.welfare(np.zeros_like(self.cutoffs))
         gap = self.optimum(continuous=continuous).welfare - untaxed
         if gap <= self._terms.tie:
@@ -180,14 +234,14 @@ class Solver:
         return Solver(fewer, atomistic=self._is_atomistic)
 
     def _score(self, rates: np.ndarray) -> np.ndarray:
-        """Welfare for the searches, which pass over deficits and workers who never settle."""
+        """Welfare for the searches, which skip deficits and best responses that do not converge."""
         steps, settled = self._responses.best_responses(self._terms, _rows(rates))
-        figures = self.metrics(rates, self._in_hours(steps))
-        return np.where(settled & ~_has_deficit(figures), figures["welfare"], -np.inf)
+        metrics = self.metrics(rates, self._in_hours(steps))
+        return np.where(settled & ~_has_deficit(metrics), metrics["welfare"], -np.inf)
 
     def _schedule(self, rates: np.ndarray) -> Schedule:
-        figures = self.metrics(rates, hours := self.best_response(rates))
-        if _has_deficit(figures):
+        metrics = self.metrics(rates, hours := self.best_response(rates))
+        if _has_deficit(metrics):
             raise ValueError("no schedule that was found raises tax.revenue_requirement")
         if self._terms.crra and self._terms.eta:
             floor = self._terms.linear_below
@@ -197,10 +251,10 @@ class Solver:
                     "is not CRRA. Lower it if that is a real amount in your currency",
                     stacklevel=3,
                 )
-        return Schedule(tuple(rates.tolist()), float(figures["welfare"]))
+        return Schedule(tuple(rates.tolist()), float(metrics["welfare"]))
 
     def _outcome(self, rates: ArrayLike | None, hours: ArrayLike | None, read: Any) -> dict[str, Any]:
-        """Play each case in the engine, and `read` the figures of its batch."""
+        """Play each case in the engine, and `read` the metrics of its batch."""
         shape, schedules, worked = self._cases(rates, self.best_response(rates) if hours is None else hours)
         size = min(1 << (len(schedules) - 1).bit_length(), max(1, AGENTS_AT_ONCE // len(self.wages)))
         batch, parts = self._batch(size), []
@@ -299,12 +353,12 @@ def _terms_of(batch: Batch) -> Terms:
 def _metrics(batch: Batch) -> dict[str, np.ndarray]:
     world = batch._world
     lump_sum, deficit = world.component(IncomeTax).records.lump_sum.copy(), 0 - world.agents.treasury
-    figures = {name: values for name, values in batch.metrics().items() if "/" not in name}
-    return figures | {"lump_sum": lump_sum, "deficit": deficit}
+    metrics = {name: values for name, values in batch.metrics().items() if "/" not in name}
+    return metrics | {"lump_sum": lump_sum, "deficit": deficit}
 
 
-def _has_deficit(figures: dict[str, Any]) -> Any:
-    return figures["deficit"] > ROUNDING * (1 + np.abs(figures["productivity"]))
+def _has_deficit(metrics: dict[str, Any]) -> Any:
+    return metrics["deficit"] > ROUNDING * (1 + np.abs(metrics["productivity"]))
 
 
 def _checked(name: str, given: ArrayLike, each: str, count: int, low: float, high: float) -> np.ndarray:

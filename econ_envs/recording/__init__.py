@@ -1,4 +1,4 @@
-"""Episodes kept as plain arrays: to save, to read as tables, and for `econ_envs.render` to show."""
+"""Recordings of episodes, to save, read as tables and show with `econ_envs.render`, and panel data."""
 
 from econ_envs.recording._panel import Panel
 from econ_envs.recording.episode import Recording

@@ -20,10 +20,19 @@ _TOTALS = {"income": ("income", 1), "tax": ("tax", -1), "transfers": ("transfer"
 
 
 class Panel:
-    """Follows one episode in every world of a batch, or of an env, that has `ledger=True`.
+    """Collects panel data over one episode, with a row for each world, period and agent.
 
-    Make it after the reset, and call `capture` after each step. A `period` is so many steps: by default those
-    of the economy's first tax, or else the whole episode. An agent who leaves gets a last row at once.
+    Create it after the reset, and call `capture` after each step. An agent who leaves gets its last row at
+    once.
+
+    Args:
+        env: A `Batch` or an environment that was made with `ledger=True`.
+        period: The number of steps in a period. By default, that of the economy's first tax, or else the
+            whole episode.
+
+    Raises:
+        ValueError: If there is no ledger, or `reset` has not been called.
+        TypeError: If `env` is of another type.
     """
 
     def __init__(self, env: Any, period: int | None = None) -> None:
@@ -36,6 +45,11 @@ class Panel:
         self._parts = [self._rows(np.zeros_like(self._agents["active"]), self._flows, self._agents)]
 
     def capture(self) -> None:
+        """Record the step that was just taken.
+
+        Raises:
+            ValueError: If a step was skipped, or a world was reset.
+        """
         batch, time = self._batch, self._read("clock.time")
         if (time < self._time).any() or (time > self._time + 1).any():
             raise ValueError("call capture() after every step, and make a new Panel for each episode")
@@ -52,13 +66,27 @@ class Panel:
             self._labor = np.where(due, agents["labor"], self._labor)
 
     def columns(self) -> Columns:
-        """What has been captured so far, as `pandas.DataFrame` takes it. docs/ledger.md describes them."""
+        """Return the rows so far as a dict of arrays of shape (rows,), which `pandas.DataFrame` accepts.
+
+        - `world`, `period`, `agent` and `role`. Worlds count from 0, and periods from 1.
+        - `weight`: the number of people that the row represents, if the economy has weights.
+        - `skill`: the wage, or the multiplier of pay.
+        - `income`, `tax` and `transfers`: the period's accounts of each kind. Tax is positive when it is
+          paid.
+        - `labor`: the period's labour, which in the one-step economy is hours.
+        - `wealth` and `utility`: at the end of the period, or just before the agent left.
+        - `account_<name>`: each account, with payments negative.
+        """
         columns = joined(self._parts)
         order = np.lexsort((columns["period"], columns["world"]))
         return {name: values[order] for name, values in columns.items()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a .csv or a .parquet file."""
+        """Write the rows to a .csv or a .parquet file. Parquet needs the extra `report`.
+
+        Raises:
+            ValueError: If `path` has another suffix.
+        """
         save_columns(self.columns(), path)
 
     def _rows(self, due: np.ndarray, flows: Columns, agents: Columns) -> Columns:

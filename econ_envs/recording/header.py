@@ -43,20 +43,22 @@ class Part(BaseModel):
 
 
 class Header(BaseModel):
+    """The description of a recording, which names the axes of its arrays."""
+
     scenario: str
     settings: dict[str, Any]
     luck: str
-    """Equal for episodes that meet the same chance."""
+    """The episode's random key, which is equal for episodes with the same random draws."""
     max_cycles: int
     roles: list[Part] = Field(min_length=1)
     """The mobile roles, then the planner if there is one."""
     slots: int
-    """Of the mobile roles together. The planner's comes after them."""
+    """The number of mobile slots. The planners' come after them."""
     goods: list[str]
     entities: list[Entity]
     map_shape: tuple[int, int] | None
     radius: int | None
-    """Of a mobile agent's window, or None if it sees the whole map."""
+    """The radius of a mobile agent's view, or None if it sees the whole map."""
     market: list[str]
     """The goods in the order book."""
     cutoffs: list[float]

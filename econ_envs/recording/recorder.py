@@ -1,4 +1,4 @@
-"""Making a recording, of a whole episode or from a loop of one's own."""
+"""Recording an episode."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -15,11 +15,19 @@ from econ_envs.recording.probe import Arrays, Probe
 
 
 class Recorder:
-    """Follows one episode of an env, or of one world of a batch. Make it after the reset, or any step.
+    """Records one episode of one world from your own loop.
 
-    `env` may be a view, a vector env, or in wrappers. Rewards are kept as its `step` returns them, and all
-    else as the economy has it. With `observations=False` it leaves out what the agents see, which is most of
-    a recording.
+    Create it after the reset or any step, call `capture` after each further step, and then call `recording`.
+
+    Args:
+        env: A `Batch`, or a parallel, AEC or vector environment or a view, with or without wrappers. Rewards
+            are recorded as its `step` returns them. All else is the economy's own, utility included.
+        world: The index of the world to record.
+        observations: Whether to keep observations and action masks, which are most of a recording's size.
+
+    Raises:
+        ValueError: If `reset` has not been called, or there is no such world.
+        TypeError: If `env` is of another type.
     """
 
     def __init__(self, env: Any, world: int = 0, *, observations: bool = True) -> None:
@@ -37,7 +45,12 @@ class Recorder:
         self._moment_bytes = sum(array.nbytes for array in first.values())
 
     def capture(self) -> None:
-        """Call it after each step. It does nothing if the world has not moved on."""
+        """Record the step that was just taken. It does nothing if the world has not advanced.
+
+        Raises:
+            ValueError: If a step was skipped, the world was reset, or the recording would exceed 1 GiB. What
+                was captured before is kept.
+        """
         probe = self._probe
         last, now = int(self._moments[-1]["step"]), probe.editor.time
         if now < last or probe.luck != probe.header.luck:
@@ -52,7 +65,7 @@ class Recorder:
             self._events.append(probe.events())
 
     def recording(self, name: str | None = None) -> Recording:
-        """What has been captured so far. Its name is the scenario's unless given."""
+        """Return the steps captured so far as a `Recording`, whose `name` is by default the scenario's."""
         header = self._probe.header
         arrays = _joined(self._moments, np.stack) | _joined(self._events, np.concatenate)
         return Recording(header.scenario if name is None else name, header, arrays)
@@ -76,9 +89,19 @@ def record(
     name: str | None = None,
     observations: bool = True,
 ) -> Recording:
-    """Reset a batch, and play until one world's episode ends.
+    """Reset a batch, play until one world's episode ends, and return its `Recording`.
 
-    `policy` is a `Policy`, or a function like its `act`. Without one, play is random.
+    Args:
+        batch: The batch.
+        policy: A `Policy`, or a function like its `act`. None plays random legal actions.
+        world: The index of the world to record.
+        seed: The seed of the reset.
+        name: The recording's title. By default, the scenario's name.
+        observations: Whether to keep observations and action masks, which are most of a recording's size.
+
+    Raises:
+        ValueError: If the episode could exceed 1 GiB, which is checked before it is played.
+        TypeError: If `batch` is not a `Batch`. For an environment, use `Recorder`.
     """
     if not isinstance(batch, Batch):
         raise TypeError(f"record takes a Batch, not a {type(batch).__name__}: for an env, use a Recorder")
@@ -102,7 +125,7 @@ def playing(batch: Batch, policy: Any, world: int = 0, seed: int | None = None) 
 def _batch_of(env: Any, taker: str = "Recorder") -> Batch:
     batch = getattr(getattr(env, "unwrapped", env), "batch", env)
     if not isinstance(batch, Batch):
-        raise TypeError(f"a {taker} takes a Batch or one of our PettingZoo envs, not a {type(env).__name__}")
+        raise TypeError(f"a {taker} takes a Batch or an econ-envs environment, not a {type(env).__name__}")
     return batch
 
 

@@ -1,4 +1,4 @@
-"""The figures that a replay puts first: those that its scenario features, then those of its components."""
+"""The metrics that a replay puts first: those that its scenario features, then those of its components."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _REGION = re.compile(r"^region_\d+_")
 
 
 def highlights(recording: Recording) -> dict[str, np.ndarray]:
-    """Each has a value for each step. A figure that is featured for one region is shown for all."""
+    """Each has a value for each step. A metric that is featured for one region is shown for all."""
     metrics = dict(zip(recording.header.metrics, recording.arrays["metrics"].T, strict=True))
     featured = {
         name: values
@@ -35,9 +35,9 @@ def _hours(recording: Recording) -> Series:
     """Where labour is bought by the hour, and nothing else is done."""
     header, arrays = recording.header, recording.arrays
     if {re.sub(r" \S+ h$", " h", action) for action in header.roles[0].actions} == {"nothing", "work h"}:
-        figures = dict(zip(header.agent_metrics, arrays["agent_metrics"].transpose(2, 0, 1), strict=True))
-        people = (arrays["serial"] >= 0) * figures.get("weight", 1)
-        yield "mean_hours", (people * figures["labor"]).sum(axis=1) / people.sum(axis=1).clip(1e-300)
+        metrics = dict(zip(header.agent_metrics, arrays["agent_metrics"].transpose(2, 0, 1), strict=True))
+        people = (arrays["serial"] >= 0) * metrics.get("weight", 1)
+        yield "mean_hours", (people * metrics["labor"]).sum(axis=1) / people.sum(axis=1).clip(1e-300)
 
 
 def _turnover(recording: Recording, metrics: dict[str, np.ndarray]) -> Series:

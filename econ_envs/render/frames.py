@@ -25,19 +25,52 @@ MAX_SCALE = 8
 
 
 def frame(batch: Batch, world: int = 0, *, scale: int = 1) -> np.ndarray:
-    """A uint8 array of shape (height, width, 3), the same size on every step. For print, use `scale=3`."""
+    """Draw the current state of a world, as `render_mode="rgb_array"` does.
+
+    Args:
+        batch: A batch that has been reset.
+        world: The index of the world.
+        scale: A whole multiplier of the size, from 1 to 8. Use 3 for print.
+
+    Returns:
+        A uint8 array of shape (height, width, 3), which has the same size on every step.
+
+    Raises:
+        ValueError: If `world` or `scale` is out of range.
+    """
     return _draw(Scene(batch, world), scale)
 
 
 def recorded_frame(recording: Recording, step: int | None = None, *, scale: int = 1) -> np.ndarray:
-    """The same picture, of a recording's step: by default its last."""
+    """Draw one step of a recording, as `frame` draws a world.
+
+    Args:
+        recording: The recording.
+        step: One of its `steps`. By default, the last.
+        scale: A whole multiplier of the size, from 1 to 8.
+
+    Returns:
+        A uint8 array of shape (height, width, 3).
+
+    Raises:
+        ValueError: If `step` or `scale` is out of range.
+    """
     steps = recording.steps
     step = steps[-1] if step is None else whole_number("step", step, steps[0], steps[-1])
     return _draw(Scene(recording, step), scale)
 
 
 def save_gif(frames: Iterable[np.ndarray], path: str | os.PathLike[str] | BinaryIO, fps: float = 10) -> None:
-    """Write frames as a looping GIF, wholly or not at all."""
+    """Write frames as a looping GIF. A failed write leaves any existing file intact.
+
+    Args:
+        frames: uint8 arrays of shape (height, width, 3).
+        path: A path, or a binary file.
+        fps: Frames per second, above 0 and at most 50.
+
+    Raises:
+        ValueError: If there are no frames, or `fps` is out of range.
+    """
     if not 0 < fps <= 50:
         raise ValueError(f"fps must be above 0 and at most 50, not {fps}")
     images = [Image.fromarray(picture).quantize(method=Image.Quantize.FASTOCTREE) for picture in frames]

@@ -26,7 +26,16 @@ _SCRIPTS += ("economy", "market", "tax", "ledger", "player")
 
 
 def save_page(recordings: Recording | Sequence[Recording], path: str | os.PathLike[str]) -> None:
-    """Write a page that needs no network, for one recording or for two side by side."""
+    """Write a self-contained HTML page that replays a recording, or two side by side.
+
+    Args:
+        recordings: A `Recording`, or a list of one or two.
+        path: The file to write.
+
+    Raises:
+        ValueError: If there are none or more than two, or one is larger than 256 MiB when compressed.
+        TypeError: If any is not a `Recording`.
+    """
     shown = list(recordings) if isinstance(recordings, list | tuple) else [recordings]
     episodes = [each for each in shown if isinstance(each, Recording)]
     if len(episodes) < len(shown):

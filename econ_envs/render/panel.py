@@ -1,4 +1,4 @@
-"""The side of a frame: the economy's figures, the agents, the tax schedule and the legend."""
+"""The side of a frame: the economy's metrics, the agents, the tax schedule and the legend."""
 
 import math
 

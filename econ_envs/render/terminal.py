@@ -10,7 +10,14 @@ MAX_LISTED = 12
 
 
 def text(batch: Batch, world: int = 0) -> str:
-    """The map, then the agents. An empty source is in lower case, and an agent is its slot's last digit."""
+    """Return a world as text, with the map, up to 12 agents and the tax rates, as `render_mode="ansi"` does.
+
+    On the map, an empty source is in lower case, and an agent is the last digit of its slot.
+
+    Args:
+        batch: A batch that has been reset.
+        world: The index of the world.
+    """
     scene = Scene(batch, world)
     lines = ["  ".join([scene.title, *scene.summary])]
     if scene.shape:

@@ -27,7 +27,7 @@ Wage = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class LaborMarket(Scenario):
-    """There is a planner if it sets the minimum wage, the tax or both."""
+    """The labour market has a planner if the minimum wage, the tax or both are left to it."""
 
     featured_metrics: ClassVar[tuple[str, ...]] = ("employment", "wage", "minimum_wage")
 
@@ -40,12 +40,18 @@ class LaborMarket(Scenario):
     minimum_wage: Annotated[Wage | Literal["planner"], or_planner("a wage from 0 to 1e9")] = "planner"
     """The lowest wage that a firm may post, or "planner"."""
     firms: FirmSettings = FirmSettings()
+    """The firms' product and wages."""
     commute: CommuteSettings = CommuteSettings()
+    """The workers' reservation wage and cost of travel."""
     vision: VisionSettings = VisionSettings(radius=2)
+    """What agents observe of the map."""
     tax: TaxSettings | None = TaxSettings(period=ROUND, cutoffs=(0, 10), rate_step=0.1)
-    """On wages and profits. A model's name, or a sequence of rates, will do. Its period is always 3."""
+    """The tax on wages and profits. It may be a model's name or a sequence of rates. Its period is always 3.
+    """
     utility: UtilitySettings = UtilitySettings(function="crra", eta=0, labor_cost=1)
+    """The agents' utility function."""
     welfare: WelfareSettings = WelfareSettings()
+    """The planner's welfare function."""
 
     @field_validator("tax")
     @classmethod

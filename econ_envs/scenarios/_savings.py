@@ -26,7 +26,7 @@ Rate = Annotated[Annotated[float, Field(ge=0, le=1)] | Literal["planner"], or_pl
 
 
 class _Horizon(Component):
-    """Households plan for the last step, so it is a true ending."""
+    """The episode terminates after its last step, so households can plan for the end."""
 
     @rule
     def step(self) -> None:
@@ -35,7 +35,7 @@ class _Horizon(Component):
 
 
 class Savings(Scenario):
-    """There is a planner if it sets any of the three taxes."""
+    """The savings economy has a planner if any of the three taxes is left to it."""
 
     featured_metrics: ClassVar[tuple[str, ...]] = (
         "capital",
@@ -52,25 +52,29 @@ class Savings(Scenario):
     n_households: int = Field(default=20, ge=1, le=MAX_AGENTS)
     """Households, who differ only in their draws of skill."""
     starting_coin: float = Field(default=150, gt=0, le=1e12)
-    """The capital with which each begins."""
+    """Each household's initial capital."""
     discount: float = Field(default=0.95, gt=0, le=1)
-    """What utility on one step is worth on the step before."""
+    """The discount factor of utility per step."""
     consumption_choices: int = Field(default=50, ge=1, le=MAX_CHOICES)
     """How many equally spaced shares of its coin, up to all of it, a household may choose to save."""
     labor_tax: Rate = "planner"
-    """The share of wages that is taken, or "planner"."""
+    """The tax rate on wages, or "planner"."""
     capital_tax: Rate = "planner"
-    """The share of capital's income that is taken, or "planner"."""
+    """The tax rate on capital income, or "planner"."""
     consumption_tax: Rate = "planner"
-    """What is added to the price of consumption, as a share of it, or "planner"."""
+    """The tax rate on consumption, which is added to its price, or "planner"."""
     period: int = Field(default=10, ge=1, le=10**9)
     """Steps between the planner's decisions."""
     work: WorkSettings = WorkSettings()
+    """The households' hours and skill."""
     production: ProductionSettings = ProductionSettings()
+    """The production function."""
     utility: UtilitySettings = UtilitySettings(
         function="crra", eta=1, linear_below=0.01, labor_cost=0.8, elasticity=0.5
     )
+    """The households' utility function."""
     welfare: WelfareSettings = WelfareSettings(function="utilitarian")
+    """The planner's welfare function."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

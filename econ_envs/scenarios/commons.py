@@ -25,7 +25,7 @@ Fee = Annotated[float, Field(ge=0, le=1)]
 
 
 class Commons(Scenario):
-    """There is a planner if it sets the fee, the quota or both."""
+    """The commons has a planner if the fee, the quota or both are left to it."""
 
     max_cycles: int = Field(default=500, ge=1, le=10**9)
     """Steps in an episode."""
@@ -40,10 +40,15 @@ class Commons(Scenario):
     quota: Annotated[NonNegativeInt | Literal["planner"] | None, or_planner("a count, None")] = "planner"
     """The units that each worker may take in a period, None for no limit, or "planner"."""
     vision: VisionSettings = VisionSettings(radius=4)
+    """What agents observe of the map."""
     harvest: HarvestSettings = HarvestSettings()
+    """The labour and pay of harvesting."""
     stock: StockSettings = StockSettings()
+    """The regrowth of the trees."""
     utility: UtilitySettings = UtilitySettings()
+    """The workers' utility function."""
     welfare: WelfareSettings = WelfareSettings()
+    """The planner's welfare function."""
 
     def without_effect(self) -> Reasons:
         yield from super().without_effect()

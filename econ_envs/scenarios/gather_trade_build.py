@@ -58,14 +58,17 @@ Rule = Literal["build", "auction", "gather", "tax", "redistribution", "wealth_ta
 
 
 class GatherTradeBuild(Scenario):
-    """The defaults are those of the AI Economist paper. A component set to None is left out."""
+    """The default settings of Gather-Trade-Build are those of the AI Economist paper.
+
+    A component whose setting is None is left out.
+    """
 
     n_workers: int = Field(default=4, ge=2, le=MAX_AGENTS)
     """Workers at the start of an episode."""
     max_arrivals: int = Field(default=0, ge=0, le=MAX_AGENTS)
-    """How many more may be added in an episode."""
+    """The number of further workers that may join in an episode."""
     max_workers: int | None = Field(default=None, ge=2, le=MAX_AGENTS)
-    """How many may be present at once. By default there is room for all."""
+    """The most workers that may be present at once. By default there is room for all."""
     population: Population | None = None
     """Your own wages and tastes, from which each agent is drawn. `build.payment` is then the mean pay."""
     layout: AnyLayout = MapLayout(file="open_quadrant")
@@ -73,17 +76,23 @@ class GatherTradeBuild(Scenario):
     spare_sources: int = Field(default=SPARE_SOURCES, ge=0)
     """Room for sources that are placed on a fixed map during an episode."""
     start: Literal["auto", "corners", "random"] = "auto"
-    """Ranked pay and corners ("corners"), or drawn pay and cells. "auto" is "corners" on a fixed map."""
+    """Ranked pay and corners ("corners"), or random pay and cells. "auto" is "corners" on a fixed map."""
     starting_coin: float = Field(default=0, ge=0, le=1e12)
-    """What each worker begins with."""
+    """Each worker's initial coin."""
     vision: VisionSettings = VisionSettings()
+    """What agents observe of the map."""
     build: BuildSettings | None = BuildSettings()
+    """Building houses."""
     auction: AuctionSettings | None = AuctionSettings()
+    """The market."""
     gather: GatherSettings | None = GatherSettings()
+    """Moving and collecting."""
     tax: TaxSettings | None = TaxSettings()
+    """The income tax. It may be a model's name or a sequence of rates."""
     redistribution: bool = False
     """Make wealth equal on every step."""
     wealth_tax: WealthTaxSettings | None = None
+    """The wealth tax."""
     government: GovernmentSettings | None = None
     """With a government, all tax revenue goes to its treasury."""
     saving: SavingSettings | None = None
@@ -91,8 +100,11 @@ class GatherTradeBuild(Scenario):
     order: tuple[Rule, ...] = get_args(Rule)
     """The order in which the rules act. Those left out follow, in the default order."""
     regrowth: RegrowthSettings = RegrowthSettings()
+    """The regrowth of wood and stone."""
     utility: UtilitySettings = UtilitySettings()
+    """The workers' utility function."""
     welfare: WelfareSettings = WelfareSettings()
+    """The planner's welfare function."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

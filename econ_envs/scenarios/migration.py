@@ -45,17 +45,20 @@ from econ_envs.scenarios.parts import (
 
 GATHERER, BUILDER, TRADER = "gatherer", "builder", "trader"
 Places = Annotated[int, Field(ge=0, le=MAX_AGENTS)]
+_PLACES_OR_PLANNER = or_planner(f"0 to {MAX_AGENTS:,} places")  # Sphinx cannot parse this in an annotation
 
 
 class RoleSettings(Settings):
+    """Settings for one role in the migration economy."""
+
     count: int = Field(default=1, ge=1, le=MAX_AGENTS)
-    """How many start each episode."""
+    """The number of agents at the start of an episode."""
     capacity: int = Field(default=2, ge=1, le=MAX_AGENTS)
-    """How many may be present at once."""
+    """The most agents that may be present at once."""
     max_arrivals: int = Field(default=15, ge=0, le=MAX_AGENTS)
-    """How many may come in one episode."""
+    """The number of further agents that may join in an episode."""
     outside_income: float = Field(default=10, ge=0, le=1e12)
-    """What one could gain elsewhere in a period. A builder's is multiplied by its skill."""
+    """The income available elsewhere in a period. A builder's is multiplied by its skill."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -65,42 +68,50 @@ class RoleSettings(Settings):
 
 
 class Migration(Scenario):
-    """There is a planner if it sets the tax, admission or both."""
+    """The migration economy has a planner if the tax, admission or both are left to it."""
 
     max_cycles: int = Field(default=500, ge=1, le=10**9)
     """Steps in an episode."""
     gatherers: RoleSettings = RoleSettings(count=3, capacity=6, outside_income=20)
-    """They walk, collect and sell."""
+    """Gatherers move, collect and sell."""
     builders: RoleSettings = RoleSettings(count=2, capacity=4, outside_income=50)
-    """They walk, buy and build."""
+    """Builders move, buy and build."""
     traders: RoleSettings = RoleSettings(count=1, capacity=2, outside_income=10)
-    """They stay where they are, and buy, sell, export and import."""
+    """Traders stay where they are, and buy, sell, export and import."""
     population: Population | None = None
     """Your own wages and tastes, from which each agent is drawn. `build.payment` is then the mean pay."""
     layout: AnyLayout = MapLayout(file="frontier")
     """A built-in name, the path of a map file, or a generator's settings."""
     starting_coin: float = Field(default=20, ge=0, le=1e12)
-    """What each agent brings."""
-    admission: Annotated[Places | Literal["planner"], or_planner(f"0 to {MAX_AGENTS:,} places")] = "planner"
+    """Each agent's coin on arrival."""
+    admission: Annotated[Places | Literal["planner"], _PLACES_OR_PLANNER] = "planner"
     """The places for newcomers of each role in a period, or "planner"."""
     arrival_chance: float = Field(default=0.1, ge=0, le=1)
     """The chance in each step, for each role, that a newcomer applies."""
     leave_chance: float = Field(default=0.5, ge=0, le=1)
     """The chance that one who gained less than its outside income in a period then leaves."""
     population_weight: float = Field(default=1, ge=0, le=1)
-    """At 0 the planner cares for welfare per head, and at 1 for that times the population."""
+    """The planner maximises welfare per head at 0, and that times the population at 1."""
     house_decay: int = Field(default=10, ge=1, le=10**9)
     """Steps in which a house loses one of its 4 points of health."""
     vision: VisionSettings = VisionSettings(radius=4)
+    """What agents observe of the map."""
     gather: GatherSettings = GatherSettings(move_labor=0.5, collect_labor=0.5)
+    """Moving and collecting."""
     build: BuildSettings = BuildSettings(payment=15, labor=2)
+    """Building houses."""
     auction: AuctionSettings = AuctionSettings(order_duration=20, max_orders=3)
+    """The market."""
     foreign_trade: ForeignTradeSettings = ForeignTradeSettings()
+    """Exports and imports."""
     tax: TaxSettings = TaxSettings(period=50, usd_scaling=2000, rate_step=0.1)
-    """Its period is also that of admission, and of the decision to leave."""
+    """The income tax. Its period is also that of admission, and of the decision to leave."""
     regrowth: RegrowthSettings = RegrowthSettings(probability=0.02)
+    """The regrowth of wood and stone."""
     utility: UtilitySettings = UtilitySettings()
+    """The agents' utility function."""
     welfare: WelfareSettings = WelfareSettings()
+    """The planner's welfare function."""
 
     def without_effect(self) -> Reasons:
         yield from super().without_effect()

@@ -37,7 +37,7 @@ class _Outcome(Component):
         self.welfare = world.component(Welfare)
         self.equality = world.planner.field("equality", "1 less the Gini index of wealth", low=0, high=1)
         self.mean = world.planner.field(
-            "normalized_per_capita_productivity", "Mean wealth over 1,000", scale=10
+            "normalized_per_capita_productivity", "Mean wealth divided by 1,000", scale=10
         )
 
     @rule
@@ -53,19 +53,22 @@ class _Outcome(Component):
 
 
 class OneStepEconomy(Scenario):
-    """An episode is always two steps, and ends as a true ending."""
+    """An episode of the one-step economy always terminates after two steps."""
 
     max_cycles: int = Field(default=1000, ge=1, le=10**9)
     """An episode is always 2 steps, so any value but 2 and this default gets a warning."""
     n_workers: int = Field(default=100, ge=2, le=_MAX_WITHOUT_MAP)
-    """Workers, whose skill rises with their number: up to 20,000, or one for each row of the `population`."""
+    """The number of workers, in order of rising skill, up to 20,000. A `population` has one for each row."""
     population: Population | None = None
     """Your own wages, weights and tastes."""
     labor: LaborSettings = LaborSettings()
+    """The workers' hours and wages."""
     tax: TaxSettings | None = TaxSettings(period=STEPS)
-    """A model's name, or a sequence of rates, will do. Its period is always 2."""
+    """The income tax. It may be a model's name or a sequence of rates. Its period is always 2."""
     utility: UtilitySettings = UtilitySettings(function="coin_minus_labor_cost", labor_cost=0.06)
+    """The workers' utility function."""
     welfare: WelfareSettings = WelfareSettings(function="inverse_income_utility", weights="production")
+    """The planner's welfare function."""
 
     @field_validator("tax")
     @classmethod

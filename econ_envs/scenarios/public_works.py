@@ -1,4 +1,4 @@
-"""Public works: a river and rough ground part the goods from the building land."""
+"""Public works: a river and rough ground separate the goods from the building land."""
 
 from typing import Self
 
@@ -46,7 +46,7 @@ MAX_SITES = 64
 
 
 class PublicWorks(Scenario):
-    """There is no market, because goods would cross the river through it."""
+    """The public works economy has no market, because trade would carry goods across the river."""
 
     max_cycles: int = Field(default=500, ge=1, le=10**9)
     """Steps in an episode."""
@@ -61,14 +61,21 @@ class PublicWorks(Scenario):
     house_decay: int = Field(default=20, ge=1, le=10**9)
     """Steps in which a house loses one of its 4 points of health."""
     vision: VisionSettings = VisionSettings(radius=4)
+    """What agents observe of the map."""
     haul: HaulSettings = HaulSettings()
+    """Moving and collecting."""
     build: BuildSettings = BuildSettings(labor=2)
+    """Building houses."""
     works: WorksSettings = WorksSettings()
+    """Bridges and roads."""
     tax: TaxSettings = TaxSettings(period=50, usd_scaling=2000, rate_step=0.1, rebate=False)
-    """Its period is also that of the works. It pays off their debt first, so `rebate` must be False."""
+    """The income tax, whose period is also the works'. It repays their debt first, so `rebate` is False."""
     regrowth: RegrowthSettings = RegrowthSettings(probability=0.05)
+    """The regrowth of wood and stone."""
     utility: UtilitySettings = UtilitySettings()
+    """The workers' utility function."""
     welfare: WelfareSettings = WelfareSettings()
+    """The planner's welfare function."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -91,7 +98,7 @@ class PublicWorks(Scenario):
                     yield f"works.{work}_cost", f"the map has no site for a {work}, drawn as {symbol}"
 
     def sites(self) -> list[Site]:
-        """Each patch of touching site cells is one site. Bridges come first, each kind in reading order."""
+        """Return a `Site` for each patch of adjacent site cells, bridges first, in reading order."""
         from scipy import ndimage  # slow to import
 
         kinds = (

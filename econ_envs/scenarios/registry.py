@@ -16,7 +16,18 @@ _scenarios: dict[str, type[Scenario]] = {}
 
 
 def register(name: str, scenario: type[Scenario]) -> None:
-    """Name a scenario, as `<words>_v<number>`, here and as `econ_envs/<words>-v<number>` in PettingZoo."""
+    """Register a scenario under a name, which `make_batch` and `parallel_env` then accept.
+
+    It is also registered with PettingZoo, as `econ_envs/<words>-v<number>`.
+
+    Args:
+        name: A name of the form `<words>_v<number>`, such as "orchard_v0".
+        scenario: A subclass of `Scenario`.
+
+    Raises:
+        ValueError: If the name has no version, or belongs to another class.
+        TypeError: If `scenario` is not a subclass of `Scenario`.
+    """
     if not (isinstance(scenario, type) and issubclass(scenario, Scenario)):
         raise TypeError(f"a scenario is a subclass of Scenario, which {scenario!r} is not")
     if not (parts := re.fullmatch(r"(\w+)_v(\d+)", name)):
@@ -33,14 +44,24 @@ def register(name: str, scenario: type[Scenario]) -> None:
 
 
 def scenarios_available() -> list[str]:
+    """Return the names of all registered scenarios, and of those in installed packages' entry points."""
     announced = [entry.name for entry in entry_points(group=ENTRY_POINT_GROUP)]
     return list(dict.fromkeys([*_scenarios, *announced]))
 
 
 def scenario_settings(scenario: str | type[Scenario] | Scenario, **settings: Any) -> Scenario:
-    """Validated settings, from a scenario's name, its class, or settings to change.
+    """Return the validated settings of a scenario.
 
-    `package.module:name` first imports the module, which registers the name or has a class of that name.
+    Args:
+        scenario: A scenario's name, its class, or an instance to change. A name is a registered one, or an
+            entry point in the group `econ_envs.scenarios`. The form `package.module:name` first imports the
+            module, which must register the name or have a class of that name.
+        **settings: The settings to change from their defaults, or from the instance's.
+
+    Raises:
+        ValueError: If the name is unknown, its module cannot be imported, or a setting is unknown, invalid or
+            without effect.
+        TypeError: If `scenario` is none of these.
     """
     if isinstance(scenario, Scenario):
         return scenario.with_changes(**settings) if settings else scenario
@@ -60,7 +81,19 @@ def make_batch(
     device: str = "cpu",
     **settings: Any,
 ) -> Batch:
-    """Many worlds of a scenario. The first `reset` uses `seed` unless it is given another."""
+    """Create a `Batch` of worlds of a scenario. Call its `reset` before the first step.
+
+    Args:
+        scenario: A scenario's name, class or instance, as in `scenario_settings`.
+        n_worlds: The number of worlds.
+        seed: The seed of the first `reset`, unless that is given another. None takes one from the system.
+        threads: The number of CPU threads that step the worlds.
+        device: "cpu", or "cuda", which needs an NVIDIA GPU, the extra `cuda`, and hooks that are rules.
+        **settings: The scenario's settings.
+
+    Raises:
+        ValueError: If the scenario, a setting or an argument is invalid, or the worlds do not fit in memory.
+    """
     return Batch(scenario_settings(scenario, **settings), n_worlds, seed=seed, threads=threads, device=device)
 
 

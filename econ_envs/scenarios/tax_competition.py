@@ -20,18 +20,20 @@ from econ_envs.scenarios.parts import STONE, WOOD, _has_only_rules_of, _overridd
 
 
 class TaxCompetition(GatherTradeBuild):
-    """The map and the market are common to all. Taxes, transfers and budgets are each region's own."""
+    """Under tax competition, regions share the map and the market, and each has its own taxes and budget."""
 
     featured_metrics = ("region_0_population", "region_0_productivity", "moves")
 
     max_cycles: int = Field(default=500, ge=1, le=10**9)
     """Steps in an episode."""
     n_workers: int = Field(default=8, ge=2, le=MAX_AGENTS)
-    """Workers at the start of an episode. They are dealt to the regions in turn."""
+    """Workers at the start of an episode. They are assigned to the regions in turn."""
     tax: TaxSettings = TaxSettings(period=50, cutoffs=(0, 10, 30), rate_step=0.1)
+    """Each region's income tax."""
     utility: UtilitySettings = UtilitySettings(labor_cost=0.05)
+    """The workers' utility function."""
     n_regions: int = Field(default=2, ge=1, le=_MAX_REGIONS)
-    """Each has a planner."""
+    """The number of regions, each with its own planner."""
     moving_cost: float | None = Field(default=5, ge=0, le=1e12)
     """The coin that a move to another region costs, or None if nobody may move."""
     objective: Literal["regional", "shared"] = "regional"

@@ -1,1 +1,1 @@
-"""Scripted policies for every role, as yardsticks. They see the whole world, and learn nothing."""
+"""Scripted baseline policies for every role. They see the whole world, and do not learn."""

@@ -15,7 +15,7 @@ from econ_envs.scripted.script import Script
 
 class LaborMarketOptions(Settings):
     wage: PositiveFloat | tuple[PositiveFloat, ...] | None = None
-    """What firms would like to pay: one for all, or one for each. By default, the monopsony wage."""
+    """What firms would like to pay, as one wage for all or one for each. By default, the monopsony wage."""
     minimum_wage: float = Field(default=0, ge=0)
     """The planner's minimum wage."""
 

@@ -15,7 +15,7 @@ from econ_envs.scripted.builders import BuildersScript
 
 class TaxCompetitionOptions(Settings):
     tax_rates: tuple[Rate, ...] = Field(default=(0.3,), min_length=1)
-    """The planners' flat rates: one for all, or one each. A planner takes the nearest that it may choose."""
+    """The planners' flat rates, one for all or one each. A planner takes the nearest that it may choose."""
 
 
 class TaxCompetitionScript(BuildersScript):

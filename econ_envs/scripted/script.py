@@ -1,4 +1,4 @@
-"""What the scripts of the gridworlds share: reading the world, walking, and naming actions."""
+"""The base class of the gridworlds' scripted baselines."""
 
 from typing import Any, ClassVar
 
@@ -12,15 +12,22 @@ from econ_envs.core.policy import require_own_batch
 from econ_envs.core.settings import Settings, unknown
 from econ_envs.scripted.paths import first_moves
 
-HESITATION = 0.05  # the chance that a walker stands still, which ends the dance of two who meet
-_HESITATING = 1  # its purpose, for the clock's luck
+HESITATION = 0.05  # the chance that a walker stands still, which stops two from blocking each other
+_HESITATING = 1  # its random stream
 
 
 class Script:
-    """Call it for the actions of all roles. They depend only on the batch's state, so any reset is fine.
+    """A scripted baseline for all roles of one batch, such as a scenario's `scripted` returns.
 
-    A subclass states wishes in `decide`. Each agent does the first of them that is legal, and a planner
-    with several heads does the first for each head.
+    Call it, as in `batch.step(script())`, or use it as a `Policy`. Its actions depend only on the batch's
+    state, so it needs no reset.
+
+    Args:
+        batch: The batch to play.
+        options: The script's options.
+
+    Raises:
+        TypeError: If the batch is of another scenario.
     """
 
     scenario: ClassVar[type[Scenario]]
@@ -38,7 +45,7 @@ class Script:
         self._actions: dict[str, np.ndarray] = {}
 
     def __call__(self, observations: Any = None) -> dict[str, np.ndarray]:
-        """The observations are not needed, because a script reads the world itself."""
+        """Return the actions of all roles. A script reads the world itself, so it ignores `observations`."""
         self.batch._require_started("script")
         takers = self.batch._engine.actions
         self._actions = {role: np.zeros(taker.given.shape, np.int64) for role, taker in takers.items()}
@@ -47,15 +54,16 @@ class Script:
         return {role: actions.reshape(takers[role].shape) for role, actions in self._actions.items()}
 
     def act(self, observations: Observations) -> dict[str, np.ndarray]:
-        """The same as a call, which makes a script a `Policy` for its own batch."""
+        """Return the actions of all roles, or raise `ValueError` for the observations of another batch."""
         require_own_batch(self.batch, observations)
         return self()
 
     def decide(self) -> None:
+        """Call `wish` for each desired action, best first. Each agent takes its first legal one."""
         raise NotImplementedError
 
     def wish(self, role: str, action: str, where: Any = True) -> None:
-        """`where` broadcasts to (worlds, the role's slots). An action that the role lacks is passed over."""
+        """`where` broadcasts to (worlds, the role's slots). An action that the role lacks is ignored."""
         if action not in self._names.get(role, ()):
             return
         taker, entry, actions = (
@@ -83,9 +91,9 @@ class Script:
         return first_moves(cost, owner, grid.position, slots.start, each)
 
     def walk(self, role: str, moves: np.ndarray) -> None:
-        luck = self.world.clock.uniforms(_HESITATING, self.agents.slots)[:, self.batch.slots[role]]
+        draws = self.world.clock.uniforms(_HESITATING, self.agents.slots)[:, self.batch.slots[role]]
         for move, name in enumerate(("left", "right", "up", "down")):
-            self.wish(role, f"move {name}", (moves == move) & (luck >= HESITATION))
+            self.wish(role, f"move {name}", (moves == move) & (draws >= HESITATION))
 
     def held(self, role: str, good: str) -> np.ndarray:
         return self.agents.goods[:, self.batch.slots[role], self.world.good(good)]

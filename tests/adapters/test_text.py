@@ -199,7 +199,7 @@ def test_a_prompt_has_the_rules_the_observation_and_the_legal_actions():
     assert first.startswith(env.rules("worker_1")) and "labor_cost=0.06" in first and "9.7, 39.475" in first
     assert "eta=" not in first and "labor_cost" not in second
     wage = one_step_economy_v0.Solver(env.batch.settings).wages[1]
-    assert f"Wage, over the highest possible: SimpleLabor-skill = {wage / 10:.4g}\n" in second
+    assert f"Wage, divided by the highest possible: SimpleLabor-skill = {wage / 10:.4g}\n" in second
     assert "curr_rates = all 0.25" in second and "nothing, work 1 h, work 2 h, ..., work 100 h" in second
     assert env.legal_actions("worker_1") == [env.action_names("worker")]
 

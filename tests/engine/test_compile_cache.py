@@ -3,11 +3,13 @@
 import errno
 import importlib
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from numba.core.environment import Environment
 
 import econ_envs
 from econ_envs.compiler import cache
@@ -108,6 +110,17 @@ def test_a_global_that_only_shares_an_attributes_name_does_not_count(start):
     before = fingerprint(main)
     main.__globals__["real"] = 5
     assert fingerprint(main) == before
+
+
+@pytest.mark.parametrize("name", ["__main__", "<run_path>"])
+def test_a_file_that_was_cached_as_a_module_can_be_run_under_another_name(start, tmp_path, monkeypatch, name):
+    start("def X(): return 7")
+    assert cached_jit(sys.modules["mine.other"].X)() == 7
+    del sys.modules["mine.other"]
+    for _ in range(2):  # The second time, the cache has what the first left.
+        monkeypatch.setattr(Environment, "_memo", {})  # as in a new process
+        assert cached_jit(runpy.run_path(tmp_path / "mine/other.py", run_name=name)["X"])() == 7
+        assert "mine.other" not in sys.modules
 
 
 BONUS = 1.0

@@ -101,7 +101,7 @@ def test_an_agent_view_has_the_true_mask_whatever_the_wrappers_do_to_it():
 def test_what_a_view_cannot_take_is_refused():
     env = econ_envs.parallel_env("commons_v0")
     for other in econ_envs.env("commons_v0"), SlotView(env), env.batch:
-        with pytest.raises(TypeError, match="a view takes one of our parallel envs"):
+        with pytest.raises(TypeError, match="a view takes an econ-envs parallel env"):
             RoleView(other, "worker")
     with pytest.raises(ValueError, match="put it around the view"):
         SlotView(

@@ -12,7 +12,12 @@ __all__ = ["IncomeTax", "SaezSettings", "TaxAccrual", "TaxSettings", "income_tax
 
 
 def income_tax(settings: TaxSettings, *, roles: Sequence[str] | None = None) -> IncomeTax:
-    """The component for these settings."""
+    """Create the income tax component that implements `settings.model`.
+
+    Args:
+        settings: The tax's settings.
+        roles: The roles that are taxed and get the rebate. None is all mobile roles.
+    """
     saez = PooledSaezTax if settings.saez.pooled else SaezTax
     kinds: dict[str, type[IncomeTax]] = {"planner": PlannerTax, "saez": saez}
     return kinds.get(settings.model, IncomeTax)(settings, roles=roles)

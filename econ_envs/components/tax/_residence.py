@@ -13,7 +13,10 @@ from econ_envs.economics.brackets import tax_due
 
 
 class TaxRegister(Component):
-    """What the regions' tax offices tell one another. It comes before their `TaxResidence`."""
+    """The regions' income taxes share their records of each agent's income.
+
+    It comes before their `TaxResidence`.
+    """
 
     settings: TaxSettings
 

@@ -1,4 +1,4 @@
-"""Rewards that feel the tax as income is earned."""
+"""Rewards count the income tax as income is earned."""
 
 from econ_envs.compiler.rule import rule
 from econ_envs.components.tax.collection import IncomeTax
@@ -9,10 +9,11 @@ from econ_envs.economics.brackets import tax_due
 
 
 class TaxAccrual(Component):
-    """Counts the tax due so far, and its rebate, in utility before the day on which they are paid.
+    """Utility includes the tax due so far, and its rebate, before they are paid.
 
-    No coin moves, and an episode's total reward stays the same. Without it a learner that discounts by 0.99
-    a step feels about 60% of the tax, and works on under rates at which idling would pay it better.
+    No coin moves, and an episode's total reward is unchanged. Without it, a learner with a discount factor of
+    0.99 perceives only about 60% of the tax, and keeps working at rates where it should not. It has no
+    settings, and comes after `IncomeTax` and `Utility`.
     """
 
     _scope = "region"

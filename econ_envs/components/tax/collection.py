@@ -18,9 +18,11 @@ QUANTILES = 5  # of last period's incomes, in compact observations
 
 
 class IncomeTax(Levy):
-    """Income is the change in wealth over a period, less transfers. An unfinished period is never taxed.
+    """A bracket tax on income, which is the change in wealth over a period, less transfers.
 
-    This class keeps its rates fixed. A subclass writes `proposed` in `propose`.
+    An unfinished period is never taxed. Only free coin can be taken, and any shortfall is forgiven. It takes
+    `TaxSettings`. This class keeps its rates fixed, so use `income_tax` to get the class for any model. A
+    subclass sets rates by overriding `propose`.
     """
 
     name = "PeriodicBracketTax"
@@ -58,7 +60,13 @@ class IncomeTax(Levy):
             each.field("is_tax_day", meaning, low=0, high=1) for each in both
         )
         self.phase, self.planner_phase = (
-            each.field("tax_phase", "The coming day, over the period", low=0, high=1) for each in both
+            each.field(
+                "tax_phase",
+                "The coming step's number in the period, divided by the period's length",
+                low=0,
+                high=1,
+            )
+            for each in both
         )
         self.schedule, self.planner_schedule = (
             each.field("curr_rates", "The rate of each bracket", size=brackets, low=-1, high=1)
@@ -92,12 +100,12 @@ class IncomeTax(Levy):
 
     @rule
     def income(self, agent: int) -> float:
-        """So far in this period."""
+        """Return an agent's income so far in this period."""
         return self.agents.wealth(agent) - self.agents.transfers[agent] - self.base[agent]
 
     @rule
     def cap(self) -> float:
-        """The highest rate allowed in a period that begins now."""
+        """Return the highest rate allowed in a period that begins now."""
         if not math.isnan(self.given_cap):
             return self.given_cap
         return self.rate_max * (
@@ -106,16 +114,16 @@ class IncomeTax(Levy):
 
     @rule
     def propose(self) -> None:
-        """On a period's first day: write the rates wanted to `proposed`."""
+        """Write the desired rates to `self.proposed`. It is called on the first step of each period."""
 
     @rule
     def highest_rate(self) -> float:
-        """What the proposed rates are cut down to."""
+        """Return the rate at which the proposed rates are capped."""
         return self.cap()
 
     @rule
     def remember(self) -> None:
-        """Called after each collection."""
+        """Update a subclass's own records. It is called after each collection."""
 
     @rule
     def start(self) -> None:

@@ -13,7 +13,10 @@ from econ_envs.economics.brackets import ROUNDING
 
 
 class PlannerTax(IncomeTax):
-    """A head for each bracket counts on a period's first day. No choice, or a masked one, keeps the rate."""
+    """The planner chooses each bracket's rate on the first step of a period. No choice keeps the rate.
+
+    A masked choice counts as none.
+    """
 
     settings: TaxSettings = TaxSettings()
 

@@ -1,4 +1,4 @@
-"""The tax office's books: the last collection, and the totals behind the metrics."""
+"""The income tax's records of the last collection, and the totals behind its metrics."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Rates from Saez's formula, fed by a memory that survives resets."""
+"""Tax rates come from Saez's formula, applied to incomes that are remembered across episodes."""
 
 from collections.abc import Mapping
 from functools import partial

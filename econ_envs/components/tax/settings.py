@@ -15,12 +15,14 @@ Rate = Annotated[float, Field(ge=-1, le=1)]
 
 
 class SaezSettings(Settings):
+    """Settings for the tax model "saez", which sets rates by Saez's optimal tax formula."""
+
     formula: Literal["foundation", "standard"] = "foundation"
-    """Foundation's, with its estimate of the elasticity; or the textbook's, which must be given one."""
+    """"foundation" estimates the elasticity as Foundation does. "standard" needs an `elasticity`."""
     weights: Literal["inverse_income", "uniform"] = "inverse_income"
-    """How much society values a coin to a worker."""
+    """The social marginal welfare weights, which are 1 over income or equal for all."""
     elasticity: float | None = Field(default=None, ge=0)
-    """Used in place of the running estimate."""
+    """The elasticity of taxable income. None uses the running estimate."""
     memory: int = Field(default=500, ge=10, le=10**6)
     """How many (income, marginal rate) pairs are kept. Rates are random until there are as many."""
     pooled: bool = False
@@ -28,7 +30,7 @@ class SaezSettings(Settings):
     first_pairs: tuple[tuple[float, Rate], ...] = ()
     """What the memory holds after a seeded reset, oldest first."""
     first_elasticity: float = Field(default=0.5, ge=0)
-    """Where the running estimate starts."""
+    """The initial value of the running estimate."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -45,12 +47,12 @@ class SaezSettings(Settings):
 
 
 class TaxSettings(Settings):
-    """A model's name, or a sequence of rates, is accepted in place of these."""
+    """Settings for the income tax. A scenario also accepts a model's name or a sequence of rates."""
 
     model: Literal["planner", "none", "us_federal", "saez", "fixed"] = "planner"
-    """Who sets the rates. With `rates` given, it is "fixed"."""
+    """What sets the rates. It is "fixed" if `rates` are given."""
     rates: tuple[Rate, ...] | None = None
-    """One for each bracket. A negative rate is a subsidy, paid for out of the lump sum."""
+    """A marginal rate for each bracket. A negative rate is a subsidy, paid for out of the lump sum."""
     period: int = Field(default=100, ge=1, le=10**9)
     """Steps between collections."""
     cutoffs: tuple[float, ...] | None = Field(default=None, min_length=1, max_length=MAX_BRACKETS)
@@ -58,24 +60,25 @@ class TaxSettings(Settings):
     spacing: Literal["us_federal", "linear", "log"] = "us_federal"
     """Seven US brackets; or `n_brackets` up to `top_cutoff`, evenly spaced or doubling."""
     usd_scaling: float = Field(default=1000, ge=1e-3, le=1e9)
-    """Dollars to a coin, in the US brackets."""
+    """Dollars per coin, which scales the US brackets."""
     n_brackets: int = Field(default=5, ge=2, le=MAX_BRACKETS)
-    """For linear and log spacing."""
+    """The number of brackets, for linear and log spacing."""
     top_cutoff: float = Field(default=100, ge=1e-3)
-    """For linear and log spacing."""
+    """The lower end of the top bracket, for linear and log spacing."""
     rate_min: Rate = 0
-    """The lowest rate of the planner and of Saez."""
+    """The lowest rate that the planner or Saez's formula may set."""
     rate_max: Rate = 1
     """The highest rate of any model."""
     rate_step: float = Field(default=0.05, ge=0.001, le=1)
-    """The distance between the planner's rates."""
+    """The spacing of the rates that the planner can choose."""
     annealing: tuple[float, float] | None = None
-    """(warm-up, slope): only the share `slope * (episodes - warm-up)` of the highest rate is allowed."""
+    """A pair (warm-up, slope) that caps rates at `slope * (episodes - warm-up)` times the highest rate."""
     rebate: bool = True
     """Return the revenue in equal shares. If not, it goes to the treasury."""
     revenue_requirement: float = Field(default=0, ge=0, le=1e18)
-    """Spent outside the economy in each period, out of the rebate, which may so become a head tax."""
+    """The amount spent outside the economy in each period. It can make the rebate negative."""
     saez: SaezSettings = SaezSettings()
+    """Settings for the model "saez"."""
 
     @model_validator(mode="before")
     @classmethod
@@ -133,9 +136,11 @@ class TaxSettings(Settings):
 
     @property
     def is_off(self) -> bool:
+        """Whether the model is "none", or `rate_min` and `rate_max` are both 0."""
         return self.model == "none" or self.rate_min == self.rate_max == 0
 
     def bracket_cutoffs(self) -> np.ndarray:
+        """Return the lower end of each bracket, as an array of shape (brackets,)."""
         if self.cutoffs is not None:
             return np.array(self.cutoffs, float)
         if self.spacing == "us_federal":
@@ -146,11 +151,11 @@ class TaxSettings(Settings):
         return np.where(bracket > 0, self.top_cutoff / 2.0 ** (last - bracket), 0.0)
 
     def rate_grid(self) -> np.ndarray:
-        """The rates that a planner chooses from."""
+        """Return the rates that a planner can choose, in rising order."""
         count = 1 + int((self.rate_max - self.rate_min + ROUNDING) / self.rate_step)
         return np.minimum(self.rate_max, np.round(self.rate_min + self.rate_step * np.arange(count), 12))
 
     def fixed_rates(self) -> np.ndarray:
-        """The rates of a model that never changes them, before any cap; otherwise zeros."""
+        """Return a fixed model's rates before any cap, or zeros for other models, as (brackets,)."""
         rates = US_FEDERAL_RATES if self.model == "us_federal" else self.rates
         return np.zeros(len(self.bracket_cutoffs())) if rates is None else np.array(rates, float)

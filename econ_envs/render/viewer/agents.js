@@ -1,4 +1,4 @@
-// The agents: a table of all, the planners' decisions, and each one's figures by skill and over time.
+// The agents: a table of all, the planners' decisions, and each one's metrics by skill and over time.
 
 const [MOST_LINES, MOST_LABELS] = [40, 12];
 const FIGURES = ["wealth", "labor", "utility"];
@@ -64,7 +64,7 @@ function plannerPanel(episode, player, slot) {
 
 /** In place of a map: a dot for each agent. Where it will end is faint. */
 function skillPanel(episode, player) {
-  const choice = menu(player, "bySkill", "Figure by skill", episode.agent_metrics);
+  const choice = menu(player, "bySkill", "Metric by skill", episode.agent_metrics);
   const [axes, future, marks] = range(3).map(() => svg("g"));
   const picture = chart("Each agent by skill", axes, future, marks);
   const stride = Math.ceil(episode.slots / MOST_DOTS);
@@ -98,7 +98,7 @@ function skillPanel(episode, player) {
   return { element: card("skills", ["By skill", choice], picture, note), update };
 }
 
-/** Of one of the agents' figures, over all steps of all episodes. */
+/** Of one of the agents' metrics, over all steps of all episodes. */
 function figureExtent(player, name) {
   const valuesIn = ({ arrays, agent_metrics: names }) =>
     arrays.agent_metrics.values.filter((_, k) => names[k % names.length] === name);
@@ -108,7 +108,7 @@ function figureExtent(player, name) {
 function fortunesPanel(episode, player) {
   const timeline = new Timeline(player, "Each agent over time");
   const names = (each) => each.agent_metrics;
-  const choice = menu(player, "figure", "Figure of each agent", [
+  const choice = menu(player, "figure", "Metric of each agent", [
     ...new Set([...FIGURES, ...player.episodes.flatMap(names)]),
   ]);
   const everyone = new Map();

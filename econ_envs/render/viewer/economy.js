@@ -38,7 +38,7 @@ function titlePanel(episode, player) {
   return { element, update };
 }
 
-/** A tile for each figure that shows the scenario's point: its value, its course, and where it ends. */
+/** A tile for each featured metric: its value, its path over time, and its final value. */
 function highlightsPanel(episode, player) {
   const x = linear([player.first - episode.first, player.last - episode.first], 0, 100);
   const seriesIn = (each, name) =>
@@ -79,7 +79,7 @@ function metricsPanel(episode, player) {
     ...new Set([...episode.highlights, "productivity", "equality", ...known]),
   ].filter((name) => known.includes(name));
   const [choice, note] = [
-    menu(player, "metric", "Figure of the economy", names),
+    menu(player, "metric", "Metric of the economy", names),
     html("p", { class: "note" }),
   ];
   let drawn;

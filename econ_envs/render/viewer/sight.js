@@ -29,7 +29,7 @@ function sightPanel(episode, player) {
     if (!episode.has_observations) return "This recording was made without observations.";
     if (view.board) return "Its observation: a picture of the map, and a vector.";
     const summary =
-      episode.map_shape && agent.role !== episode.planner ? ", which sums up the outlined cells" : "";
+      episode.map_shape && agent.role !== episode.planner ? ", which summarises the outlined cells" : "";
     return `It gets no picture, only this vector${summary}.`;
   }
 
