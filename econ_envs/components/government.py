@@ -27,7 +27,13 @@ class GovernmentSettings(Settings):
 class Government(Levy):
     """The government spends from the treasury each period, and borrows any shortfall free of interest.
 
-    Place it after the taxes that fund it, which need `rebate=False`. It takes `GovernmentSettings`.
+    Place it after the taxes that fund it, which need `rebate=False`. It takes `GovernmentSettings`, and
+    reports these metrics for the episode so far:
+
+    - `government_revenue`: taxes, less subsidies.
+    - `government_transfers`: basic income and returned surplus.
+    - `government_spending`: the revenue requirement, and any public works.
+    - `deficit`: transfers plus spending, less revenue. It is negative for a surplus.
     """
 
     settings: GovernmentSettings = GovernmentSettings()

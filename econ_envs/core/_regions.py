@@ -20,9 +20,16 @@ AnyComponent = TypeVar("AnyComponent", bound=Component)
 def regional(component: AnyComponent) -> AnyComponent:
     """Return a copy of a component that is to be installed once in each region.
 
-    Each installed copy sees only its region's residents, treasury, welfare and planner. To it, an agent who
-    moves in or out arrives or departs. Its metrics are named `region_<k>_<name>`. In an economy without
-    regions the copy behaves like the original.
+    In an economy without regions the copy behaves like the original. Otherwise, in each installed copy:
+
+    - `agents.active`, `agents.count` and `serves` cover the region's residents. An agent who moves in or out
+      arrives or departs at the end of that step.
+    - `agents.treasury` is the region's. `agents.welfare` is its planner's utility, which stays 0 unless a
+      regional component sets it.
+    - `world.mobile` reaches only residents, `world.planner` is the region's planner, and `world.region` is
+      its index.
+    - Metrics are named `region_<k>_<name>`, and an agent's metric is that of the region in which it lives.
+    - Arrays in a snapshot are named `region_<k>.<component>.<array>`.
 
     Raises:
         TypeError: If `component` is not an instance of `Component`.

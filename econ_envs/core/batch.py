@@ -271,7 +271,17 @@ class Batch:
     def ledger(self, *, since_arrival: bool = False) -> dict[str, np.ndarray]:
         """Return each mobile agent's flows of coin in this episode, by account.
 
-        Payments are negative. A slot's accounts sum to the change in its wealth since the reset.
+        Payments are negative. A slot's accounts sum to the change in its wealth since the reset, escrow
+        included. `accounts` has the kind of each. The common ones are:
+
+        - `earnings` (income): pay for building, harvesting and hours, exports less imports, and all else from
+          `agents.earn`.
+        - `trades` (income): sales less purchases in the market.
+        - `income_tax`, `wealth_tax` and `harvest_fee` (tax): each tax, less its subsidies.
+        - `transfers` (transfer): rebates, basic income and shared surplus, and any negative lump sum.
+        - `redistribution` (transfer): what `redistribution=True` moves.
+        - `arrivals` and `departures` (other): the coin that newcomers bring, and that leavers take away.
+        - `edits` (other): what `WorldEditor.give` moves.
 
         Args:
             since_arrival: Leave out the flows of earlier agents in the same slot.
@@ -288,6 +298,10 @@ class Batch:
     @_in_one_thread
     def budget(self, region: int | None = None) -> dict[str, np.ndarray]:
         """Return the government's flows of coin in this episode, which sum to the change in the treasury.
+
+        It has the `ledger` accounts of the kinds "tax" and "transfer" with the opposite sign. `spending` is
+        the revenue requirement, spent outside the economy. `public_works` and `other_spending` are spent
+        within it.
 
         Args:
             region: The index of one region. None sums over all governments.

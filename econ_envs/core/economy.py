@@ -131,7 +131,10 @@ class Economy:
     weights: Sequence[float] | None = None
     """The number of people that each slot represents in budgets, welfare and totals. By default, one."""
     n_regions: int = 0
-    """The number of regions, up to 64. Each has a planner and a copy of every `regional` component."""
+    """The number of regions, up to 64. Each has a planner and a copy of every `regional` component.
+
+    With 0, one planner governs the whole world.
+    """
 
     @property
     def _planners(self) -> Role:
