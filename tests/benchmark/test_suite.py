@@ -92,7 +92,8 @@ def test_bad_input_is_named_and_changes_nothing(copied, econ, arguments, cause):
 def test_it_refuses_a_foreign_folder_and_settings_that_it_cannot_honour(econ):
     Path("notes").mkdir(), Path("notes/mine.txt").touch()
     assert "holds mine.txt" in econ("suite", "--out", "notes").err
-    assert "use --seeds" in econ("suite", "--out", "new", "--set", "seed=3").err
+    assert "start untrained" in econ("suite", "--out", "new", "--set", "init_from=runs/long").err
+    assert "--seeds" in econ("suite", "--out", "new", "--set", "seed=3").err
     assert "no effect" in econ("suite", "--out", "new", "--task", TASKS[0], "--set", "planner.lr=0.1").err
 
 

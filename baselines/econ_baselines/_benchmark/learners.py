@@ -22,7 +22,15 @@ VARIANTS = {
 }
 BASELINES = ("ppo", "mappo", *VARIANTS, "sb3")
 CURVE_POINTS = 5  # after the one at step 0
-_SET_BY_THE_SUITE = ("task", "seed")
+_SET_BY_THE_SUITE = (
+    "task",
+    "seed",
+    "evaluations",
+    "evaluation_worlds",
+    "evaluation_seed",
+    "checkpoint_seconds",
+)
+_AGAINST_THE_PROTOCOL = ("init_from", "term_cond_avg_score")
 
 
 def read_learner(source: str) -> tuple[str, dict[str, Any]]:
@@ -38,9 +46,17 @@ def read_learner(source: str) -> tuple[str, dict[str, Any]]:
 
 
 def recipe_for(values: Mapping[str, Any], settings: Mapping[str, Any], task: str) -> Recipe:
-    for key in {*_SET_BY_THE_SUITE} & settings.keys():
-        raise ValueError(f"the suite sets each run's {key}: use --{key}{'s' * (key == 'seed')}")
-    return load_recipe(values, settings={"task": task, **settings})
+    for key in sorted(settings.keys() & _SET_BY_THE_SUITE):
+        raise ValueError(
+            f"{key} has no effect: a suite takes --task and --seeds, and evaluates by its protocol"
+        )
+    recipe = load_recipe(values, settings={"task": task, **settings})
+    for key in _AGAINST_THE_PROTOCOL:
+        if getattr(recipe, key) is not None:
+            raise ValueError(
+                f"{key} is not for a suite, whose runs start untrained and use their whole budget"
+            )
+    return recipe
 
 
 def run(recipe: Any, quick: bool) -> Product:

@@ -54,7 +54,7 @@ class Scale(NamedTuple):
 def score(
     policy: Any, task: str | Task, *, episodes: int = EPISODES, seed: int = SEED, quick: bool = False
 ) -> dict[str, Any]:
-    """Evaluate a policy on a benchmark task. The same arguments give the same result.
+    """Evaluate a policy on a benchmark task. The result repeats if the policy's own random draws do.
 
     Args:
         policy: Any `Policy`, a run, `pretrained:NAME` or `module:factory`. It plays the task's learning

@@ -78,13 +78,13 @@ def suite(
         log.info("The suite has %d runs, of which %d have finished", len(jobs), len(scheduler.finished))
         with _evaluators(processes, cluster) as evaluators:
             _write(path / MANIFEST, plan)
+            for name in (RESULTS, MARL_EVAL, PAGE):  # After a kill, they would pass for the new plan's.
+                (path / name).unlink(missing_ok=True)
             try:
                 scheduler.run(evaluators)
             finally:
                 done = {key: job.name for key, job in jobs.items() if job.name in scheduler.finished}
-                results = _report(
-                    path, plan, {key: folder.product(name).figures for key, name in done.items()}
-                )
+                results = _report(path, plan, {key: folder.product(done[key]).figures for key in done})
     return results
 
 
