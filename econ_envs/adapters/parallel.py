@@ -133,7 +133,8 @@ class ParallelEconomy(_ParallelEnv):
 
         Args:
             actions: An action for each agent. An agent that is left out takes the no-op. A masked action is
-                no error, and is counted in the metric `masked_actions`.
+                no error, and is counted in the metric `masked_actions`. The values are copied, and no array
+                is kept.
 
         Returns:
             A tuple `(observations, rewards, terminations, truncations, infos)` of dicts by agent. On the last
@@ -220,7 +221,12 @@ class ParallelEconomy(_ParallelEnv):
 
     @cached_property
     def state_space(self) -> spaces.Box:
-        """The space of `state`."""
+        """The space of `state`.
+
+        The planner's observation has the bounds of its fields, and a parameter has its own, widened to
+        include 0. Any other array has those of its type, or a lower bound of 0 for goods, escrow, the
+        population and the time.
+        """
         return _state_space(self.batch._engine, self.batch.state_fields())
 
     @property
@@ -230,7 +236,10 @@ class ParallelEconomy(_ParallelEnv):
 
     @property
     def max_cycles(self) -> int:
-        """The number of steps after which an episode is truncated. It can be assigned."""
+        """The number of steps after which an episode is truncated. It can be assigned.
+
+        A value below the current step can take the observed share of the episode above 1.
+        """
         return self.batch.max_cycles
 
     @max_cycles.setter

@@ -28,6 +28,8 @@ class TextEnv(BaseParallelWrapper[str, str, str]):
     the agent's info under "reply_error" and in its next prompt. An info's "has_choice" is False where only
     the no-op is legal, so that the model need not be asked: an agent that is left out does nothing.
 
+    The attribute `invalid_replies` is a `Counter` by agent, which each reset clears.
+
     Args:
         env: The parallel env of any scenario, or a view or wrapper of one that keeps its spaces.
         repeat_rules: Give the rules in every prompt. If False, they are only in an agent's first.

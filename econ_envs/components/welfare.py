@@ -249,6 +249,8 @@ class _OwnWelfare(Welfare):
 def social_welfare(settings: WelfareSettings) -> Welfare:
     """Create the welfare component for these settings. Place it after `Utility`.
 
-    A welfare function of your own runs in NumPy, so `device="cuda"` refuses it.
+    A welfare function of your own runs in NumPy, so `device="cuda"` refuses it. It is called only for worlds
+    that have an agent, and an empty world has welfare 0. Stored settings hold its name. The name of a
+    closure, a partial or a callable object ends in a hash of the values that it holds.
     """
     return (_OwnWelfare if callable(settings.function) else Welfare)(settings)

@@ -27,9 +27,13 @@ def regional(component: AnyComponent) -> AnyComponent:
     - `agents.treasury` is the region's. `agents.welfare` is its planner's utility, which stays 0 unless a
       regional component sets it.
     - `world.mobile` reaches only residents, `world.planner` is the region's planner, and `world.region` is
-      its index.
+      its index. Of the fields about each agent, the planner observes only its residents'.
     - Metrics are named `region_<k>_<name>`, and an agent's metric is that of the region in which it lives.
     - Arrays in a snapshot are named `region_<k>.<component>.<array>`.
+
+    A component that is not regional sees every agent and a central treasury. Its `agents.welfare` is the
+    metric `welfare`, and is nobody's reward. Its planner fields go to all planners, and it cannot declare a
+    planner's action head.
 
     Raises:
         TypeError: If `component` is not an instance of `Component`.

@@ -16,7 +16,12 @@ class Agents(State):
 
     In NumPy code, arrays have the shape (worlds, slots) unless noted. In a rule they have no axis of worlds.
     An empty slot owns nothing. The methods take a slot as `agent`. In NumPy code, `earn`, `transfer` and
-    `dismiss` take any index of (worlds, slots), such as a mask or `...`.
+    `dismiss` take any index of (worlds, slots), such as a mask or `...`. In place of `invite`, NumPy code
+    writes `agents.invited[:, role] += counts`.
+
+    An invitation lapses if there is no room for it on that step, whereas `WorldEditor.add_agent` raises an
+    error. The metric `coin_taken_away` is the total coin of those who have left. If every agent leaves and
+    there is no planner, the episode ends.
 
     Attributes:
         slots: The number of slots, as an integer.

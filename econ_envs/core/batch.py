@@ -42,7 +42,8 @@ class Batch:
 
     A *world* is one copy of the economy, with its own clock. A *slot* is a place for one agent of a role.
     Arrays of a role have the shape (worlds, slots, ...). An empty slot has a zero observation and reward, and
-    only the no-op is legal for it. *Mobile* agents are all agents but the planners.
+    only the no-op is legal for it. A slot whose agent leaves stays empty for that step, and can be reused
+    from the next. *Mobile* agents are all agents but the planners.
 
     Observations and rewards are the batch's own buffers, valid until the next `step`, `reset`, `restore` or
     `observe`. Every other result is a new array, and arguments are never modified. Methods that read or step
@@ -397,7 +398,10 @@ class Batch:
 
     @property
     def max_cycles(self) -> int:
-        """The number of steps after which an episode is truncated. It can be assigned."""
+        """The number of steps after which an episode is truncated. It can be assigned.
+
+        A value below the current step can take the observed share of the episode above 1.
+        """
         return int(self._backend.fetch(self._world.clock.length)[0])
 
     @max_cycles.setter

@@ -26,7 +26,8 @@ class Component(State):
     A hook marked `@rule` is compiled, and sees one world. Any other hook is NumPy code that sees the whole
     batch, with the world as the first axis of every array, and its changes to finished worlds are undone.
     `setup`, `reset`, `metrics`, `agent_metrics` and `global_state` are always NumPy code. Keep all state in
-    arrays from `World.array`.
+    arrays from `World.array`. Indices cannot be checked if a rule uses `.flat`, or calls a helper that is
+    marked `numba.njit` in place of `@rule`, so both give a warning.
 
     Args:
         settings: A settings object, or a dict of its values. None keeps the class's default.

@@ -17,7 +17,11 @@ Scale = float | Sequence[float]  # one for all parts, or one for each
 
 @dataclass(frozen=True)
 class Field:
-    """A named part of an observation vector, or of the global state."""
+    """A named part of an observation vector, or of the global state.
+
+    Values are not clipped to `low` and `high`. Income tax rates have the bounds -1 and 1 whatever sets them,
+    because `Batch.set` can give any rate in that range.
+    """
 
     name: str
     """The name, which for an observation is usually `<component>-<field>`."""

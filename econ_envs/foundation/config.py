@@ -51,8 +51,10 @@ def from_foundation(config: Config, *, render_mode: str | None = None, **changes
     """Create the PettingZoo parallel environment for a Foundation config.
 
     The five `simple_wood_and_stone` scenarios and `one-step-economy` are supported. Omitted keys have
-    Foundation's defaults, and a key without effect gives a warning. A map file is looked for beside the
-    config file (for a dict, in the working directory), and then in an installed Foundation.
+    Foundation's defaults, and a key without effect gives a warning. So do an environment's key that stands
+    outside `env`, and a key that asks for dense logs, unflattened observations or masks, or collated agents.
+    A map file is looked for beside the config file (for a dict, in the working directory), and then in an
+    installed Foundation.
 
     Args:
         config: A dict, or the path of a YAML or JSON file. It may be a training config with the environment

@@ -19,6 +19,8 @@ class Layout(Settings):
 
     A map is an array of characters of shape (rows, columns), with up to 4,096 cells a side. In the built-in
     scenarios `W` and `S` are sources of wood and stone, `@` is water, and `.` is land.
+
+    Stored settings hold a subclass's name, in the same way as for a function given to `social_welfare`.
     """
 
     def changed_by(self, given: Any) -> Any:

@@ -23,7 +23,7 @@ def read_map(file: str | os.PathLike[str]) -> tuple[str, ...]:
 
     Args:
         file: The name of a built-in map, such as "open_quadrant", or the path of a UTF-8 file of up to 32
-            MiB.
+            MiB. A byte-order mark is ignored.
 
     Raises:
         ValueError: If the file cannot be read, or `parse_map` refuses its text.
@@ -46,7 +46,7 @@ def parse_map(text: str) -> tuple[str, ...]:
     """Parse the text of a map, and return its rows as strings in upper case.
 
     Each character is a cell, and `;` or a line end closes a row. A space is land, unless land is written as
-    `.` and spaces come only at line ends.
+    `.` and spaces come only at line ends. Line ends may be LF or CRLF, and the last is optional.
 
     Raises:
         ValueError: If the map is empty or more than 4,096 cells a side, its rows differ in length, or it has

@@ -30,7 +30,8 @@ def frame(batch: Batch, world: int = 0, *, scale: int = 1) -> np.ndarray:
     Args:
         batch: A batch that has been reset.
         world: The index of the world.
-        scale: A whole multiplier of the size, from 1 to 8. Use 3 for print.
+        scale: A whole multiplier of the size, from 1 to 8. Use 3 for print, which makes the default map's
+            frame 2,280 pixels wide.
 
     Returns:
         A uint8 array of shape (height, width, 3), which has the same size on every step.

@@ -28,6 +28,13 @@ _SCRIPTS += ("economy", "market", "tax", "ledger", "player")
 def save_page(recordings: Recording | Sequence[Recording], path: str | os.PathLike[str]) -> None:
     """Write a self-contained HTML page that replays a recording, or two side by side.
 
+    Side by side, the charts share their scales. Without a ledger in the recording, a tax day shows only the
+    income tax, and nets all other payments into one column.
+
+    Space plays and pauses. The left and right arrows move one step, or ten with Shift, and Home and End go to
+    the first and last. `[` and `]` go to the previous and next tax day, and `-` and `+` change the speed. `n`
+    chooses the next agent, and Esc chooses none.
+
     Args:
         recordings: A `Recording`, or a list of one or two.
         path: The file to write.

@@ -18,7 +18,9 @@ _scenarios: dict[str, type[Scenario]] = {}
 def register(name: str, scenario: type[Scenario]) -> None:
     """Register a scenario under a name, which `make_batch` and `parallel_env` then accept.
 
-    It is also registered with PettingZoo, as `econ_envs/<words>-v<number>`.
+    It is also registered with PettingZoo, as `econ_envs/<words>-v<number>`. A scenario in an entry point
+    needs no call: it is registered when `make_batch` or `parallel_env` first uses its name, and only then
+    does `pettingzoo.make` know it.
 
     Args:
         name: A name of the form `<words>_v<number>`, such as "orchard_v0".
@@ -82,6 +84,12 @@ def make_batch(
     **settings: Any,
 ) -> Batch:
     """Create a `Batch` of worlds of a scenario. Call its `reset` before the first step.
+
+    On a GPU, observations, rewards and sampled actions are device arrays, and `step` takes integer device
+    arrays or NumPy arrays. `done`, `active`, metrics and snapshots are NumPy arrays. Observations are copied
+    to the host only for `state`, and for NumPy hooks of your own such as `reset` and `metrics`. A `reset`
+    hook runs on the host, and may use only the worlds that it is given. An error in a rule names the
+    component and the world, as on the CPU.
 
     Args:
         scenario: A scenario's name, class or instance, as in `scenario_settings`.
