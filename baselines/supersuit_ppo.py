@@ -33,7 +33,7 @@ def make_env(scenario: str, role: str | None, copies: int, cpus: int, settings: 
 
 
 def play(model: PPO | MaskablePPO, env: VecNormalize, seed: int) -> dict[str, float]:
-    """The mean reward of a slot, and the economy's figures, over one episode in each copy."""
+    """The mean reward of a slot, and the economy's metrics, over one episode in each copy."""
     env.seed(seed)
     observations: Any = env.reset()
     results: dict[int, dict[str, float]] = {}

@@ -1,4 +1,4 @@
-"""Training, evaluation and the `econ` command. Each name is imported on first use, so help is instant."""
+"""Training, evaluation and the `econ` command. Names are imported on first use, so that help is quick."""
 
 from typing import TYPE_CHECKING
 

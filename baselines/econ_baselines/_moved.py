@@ -11,7 +11,7 @@ from typing import Any
 _PACKAGE = "econ_baselines."
 # For each old module, those that have its names now, and `old=module:new` for names that changed.
 _MODULES = {
-    "classic.cast": "classic.trained",
+    "classic.cast": "Cast=classic.trained:AgentCollection classic.trained",
     "classic.defaults": "_released",
     "classic.optimizer": "optimizer",
     "known_answers": "evaluation.known_answers",

@@ -117,9 +117,11 @@ class BenchMARLTask(TaskClass):
 
 
 def experiment_policy(experiment: Experiment, *, deterministic: bool = False) -> ActorPolicy:
-    """The actors of an experiment on a `BenchMARLTask`, as an `econ_envs.Policy`. It follows their training.
+    """Return the actors of a BenchMARL experiment as an `econ_envs.Policy`, which follows their training.
 
-    With `deterministic` it takes the most likely action, and does not sample.
+    Args:
+        experiment: An experiment on a `BenchMARLTask`.
+        deterministic: Take the most likely action, and do not sample.
     """
     return ActorPolicy(experiment.policy, experiment.test_env, deterministic=deterministic)
 

@@ -45,7 +45,7 @@ class _ToStderr(logging.Handler):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Results go to standard output; progress, warnings and one-line errors to standard error."""
+    """Run `econ`. Results go to standard output, and progress, warnings and errors to standard error."""
     log, handler = logging.getLogger("econ_baselines"), _ToStderr()
     log.setLevel(logging.INFO)
     log.addHandler(handler)

@@ -1,4 +1,4 @@
-"""Gradient ascent on one vector, and the schedules of its step size."""
+"""Gradient ascent on one vector, and the schedules of its learning rate."""
 
 import math
 from typing import Literal
@@ -16,7 +16,7 @@ class Optimizer:
         self._count, self._moments = np.zeros(1, np.int64), np.zeros((2, size if method == "adam" else 0))
 
     def direction(self, gradient: np.ndarray) -> np.ndarray:
-        """The change that a step size of 1 would make."""
+        """The change that a learning rate of 1 would make."""
         if self._method == "sgd":
             return gradient
         self._count += 1
@@ -27,7 +27,7 @@ class Optimizer:
         return unbiased[0] / (np.sqrt(unbiased[1]) + 1e-8)
 
     def arrays(self, prefix: str) -> dict[str, np.ndarray]:
-        """Its state, not copied."""
+        """Return the optimiser's state, without copying it."""
         return {f"{prefix}count": self._count, f"{prefix}moments": self._moments}
 
 

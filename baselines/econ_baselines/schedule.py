@@ -15,10 +15,15 @@ from econ_envs.one_step_economy_v0 import Solver
 
 
 class SchedulePolicy:
-    """The planner sets `rates`, and workers give their exact best responses to the rates that they see.
+    """A tax schedule for the one-step economy, as a policy for both of its roles.
 
-    A planner's actions lie on a grid, so they name the nearest legal rates. In a batch from `make_batch`,
-    the exact `rates` are in force instead.
+    The planner sets `rates`, and workers give their exact best responses to the rates that they see. A
+    planner's actions lie on a grid, so they name the nearest legal rates. In a batch from `make_batch`, the
+    exact `rates` are in force instead. The methods are those of `TrainedPolicy`.
+
+    Args:
+        recipe: The run's settings.
+        rates: The marginal rates, of shape (brackets,). They are kept as the attribute `rates`.
     """
 
     score_name = "welfare"
@@ -30,13 +35,13 @@ class SchedulePolicy:
         self.make_batch()
 
     def seed(self, seed: int) -> None:
-        """It draws nothing."""
+        """Do nothing, as the policy is deterministic."""
 
     def reset(self, worlds: np.ndarray | None = None) -> None:
-        """It remembers nothing."""
+        """Do nothing, as the policy has no memory."""
 
     def make_batch(self, n_worlds: int = 1, seed: int = 0, **overrides: Any) -> Batch:
-        """The economy that the schedule was learned in, with any settings changed. It then plays that one."""
+        """Make a `Batch` of the run's economy, with any settings changed. The policy then plays that one."""
         with dropping_unused(warn=False, refuse=overrides):
             batch = make_batch(self.recipe.scenario, n_worlds, seed=seed, **self.recipe.env | overrides)
         solver = Solver(batch.settings)  # type: ignore[arg-type]
@@ -50,7 +55,7 @@ class SchedulePolicy:
         return batch
 
     def act(self, observations: Mapping[str, Mapping[str, Any]]) -> dict[str, np.ndarray]:
-        """A batch's actions, for each role in its observations."""
+        """Return the actions of each role in a batch's observations, of shape (worlds, slots[, heads])."""
         actions = {}
         for role, seen in observations.items():
             mask = seen["action_mask"]
@@ -61,7 +66,7 @@ class SchedulePolicy:
         return actions
 
     def __call__(self, agent: str, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
-        """One PettingZoo agent's action. With `observation="flat"` the mask is in `info`: pass that too."""
+        """Return one PettingZoo agent's action. With flat observations, pass its `info` for the mask."""
         seen, mask = seen_and_mask(observation, info)
         role, _, number = agent.rpartition("_")
         if self._role(role) == "planner":

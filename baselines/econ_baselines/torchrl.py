@@ -129,11 +129,15 @@ class ActorPolicy(Policy):
     """A TorchRL actor as an `econ_envs.Policy`, to score, evaluate or record. It plays any number of worlds.
 
     Args:
-        actor: Reads the groups' observations and masks from a tensordict, and writes their "action".
+        actor: A function that reads the groups' observations and masks from a tensordict, and writes their
+            "action".
         env: The `TorchRLEnv` that it was trained in. If that is transformed, the actor gets the recurrent
             states of its primers, and "is_init". No transform is applied, so make any that changes the
             observations part of `actor`.
         deterministic: Take the most likely action, and do not sample.
+
+    Raises:
+        TypeError: If `env` is not a `TorchRLEnv`.
     """
 
     def __init__(
@@ -150,16 +154,24 @@ class ActorPolicy(Policy):
         self.seed(0)
 
     def seed(self, seed: int) -> None:
+        """Seed the random draws of actions."""
         self._random = np.random.default_rng(seed)
 
     def reset(self, done: np.ndarray | None = None) -> None:
+        """Clear the recurrent states of all worlds, or of those that are `done`, of shape (worlds,)."""
         if done is None or self._memory is None:
             self._memory = None
         elif done.any():
             self._memory[torch.tensor(done)] = self._first_memory.expand(int(done.sum()))
 
     def act(self, observations: Observations) -> dict[str, np.ndarray]:
-        """Actions for those of its roles that are in `observations`. The actor sees the others as blank."""
+        """Return actions of shape (worlds, slots[, heads]) for those of its roles that are in `observations`.
+
+        The actor sees zeros for its other roles.
+
+        Raises:
+            ValueError: If the observations have other shapes than in training.
+        """
         if not (roles := [role for role in self.roles if role in observations]):
             return {}
         worlds = len(observations[roles[0]]["flat"])

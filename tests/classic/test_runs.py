@@ -99,11 +99,11 @@ def test_every_role_of_every_scenario_learns_by_legal_actions(recipe, scenario):
     if scenario in ("gather_trade_build_v0", "one_step_economy_v0"):
         settings |= {"tax": "planner", "n_workers": 3, "tax.period": 2, "labor_ramp": (0, 0)}
     learner = load_recipe(recipe, settings=settings).make_learner()
-    before = {name: agent.weights.copy() for name, agent in learner.cast.agents.items()}
+    before = {name: agent.weights.copy() for name, agent in learner.policy.agents.items()}
     learner.collect()
     figures = learner.update()
     assert not learner.batch.metrics()["masked_actions"].any()
-    changed = {role for role, agent in learner.cast.agents.items() if (agent.weights != before[role]).any()}
+    changed = {role for role, agent in learner.policy.agents.items() if (agent.weights != before[role]).any()}
     assert changed and changed >= {role for role in before if figures[f"reward/{role}"]}
 
 

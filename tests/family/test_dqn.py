@@ -19,7 +19,7 @@ def fix(network, value, scores):
 
 
 def test_targets_take_the_best_legal_action_of_the_target_network():
-    model = learner_of("dqn_dropout", n_worlds=1, discount_factor=0.5).teams["local"].model
+    model = learner_of("dqn_dropout", n_worlds=1, discount_factor=0.5).trainers["local"].model
     fix(model.q_net, 0, [0, 9, 0, 1, 0, 0])
     fix(model.q_net_target, 10, [0, 1, 8, 2, 4, 3])
     seen = torch.ones(2, *model.observation_space.shape)
@@ -33,7 +33,7 @@ def test_targets_take_the_best_legal_action_of_the_target_network():
 
 
 def test_several_heads_add_their_scores():
-    network = learner_of("dqn_dropout", **GRID).teams["planner"].model.q_net
+    network = learner_of("dqn_dropout", **GRID).trainers["planner"].model.q_net
     scores, mask = torch.arange(7.0 * 22)[None], torch.tensor([([1] * 3 + [0] * 19) * 7])
     best = network.best(scores, mask)
     assert best.tolist() == [[2] * 7]
@@ -58,13 +58,13 @@ def test_the_keep_probability_moves_linearly_and_stops(initial, final):
     logged = [figures["keep_probability"] for figures in advance(learner, 6)]
     last_steps = np.array([16, 36, 56, 76, 80, 80])  # before each round's last step, up to keep_steps
     assert logged == pytest.approx(initial + (final - initial) * last_steps / 80)
-    assert learner.teams["local"].model.keep_probability == final
+    assert learner.trainers["local"].model.keep_probability == final
 
 
 def test_dropout_varies_training_actions_and_never_evaluation():
     learner = learner_of("dqn_dropout", keep_initial=0.5, keep_final=0.5)
     advance(learner, 1)
-    policy, model = policy_of(learner), learner.teams["local"].model
+    policy, model = policy_of(learner), learner.trainers["local"].model
     seen = learner.observations["local"]
     arrays, mask = split_mask(seen)
     assert len({model.decide(arrays, mask).numpy().tobytes() for _ in range(10)}) > 1
@@ -80,7 +80,7 @@ def test_dropout_varies_training_actions_and_never_evaluation():
 
 
 def test_dropout_keeps_the_stated_share_of_units_and_the_mean():
-    network = learner_of("dqn_dropout").teams["local"].model.q_net
+    network = learner_of("dqn_dropout").trainers["local"].model.q_net
     network.features_extractor.embed = lambda inputs: torch.ones(4000, 16)
     network.action_net = torch.nn.Identity()
     _, units = network.run({}, 0.8, torch.Generator().manual_seed(0))
@@ -91,7 +91,7 @@ def test_dropout_keeps_the_stated_share_of_units_and_the_mean():
 def test_e_greedy_has_no_dropout_and_spreads_epsilon_over_legal_actions():
     learner = learner_of("dqn_dropout", exploration_type="e-greedy")
     assert advance(learner, 1)[0]["keep_probability"] == 1
-    model = learner_of("dqn_dropout", n_worlds=2000, total_steps=2000).teams["local"].model
+    model = learner_of("dqn_dropout", n_worlds=2000, total_steps=2000).trainers["local"].model
     fix(model.q_net, 0, [0, 9, 5, 0, 0, 0])
     model.epsilon = 0.4
     mask = torch.tensor([1, 0, 1, 1, 1, 0]).expand(4000, -1)

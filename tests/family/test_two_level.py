@@ -43,7 +43,7 @@ def test_the_planner_gets_one_sample_a_period():
     learner = learner_of("two_level", **GRID | {"n_steps": 12, "labor_ramp": (0, 0), "tax_ramp": (0, 0)})
     learner.collect()
     assert learner.planner.model.rollout_buffer.pos == 8 * 3
-    assert learner.teams["worker"].model.rollout_buffer.pos == 8 * 4 * 12
+    assert learner.trainers["worker"].model.rollout_buffer.pos == 8 * 4 * 12
 
 
 @pytest.mark.slow

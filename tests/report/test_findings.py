@@ -130,7 +130,7 @@ def test_the_rebate_follows_the_population(n, felt):
 def test_no_rebate_is_claimed_where_none_is_paid(env):
     results = made_up_results()
     results["study"]["env"] |= env
-    assert "not shared out directly" in words(results) and "bites like" not in words(results)
+    assert "not shared out directly" in words(results) and "acts like" not in words(results)
 
 
 def test_a_study_may_have_any_one_regime_alone():

@@ -179,7 +179,7 @@ def test_a_signal_ends_the_running_job_and_the_study_resumes(econ, starts, numbe
     finally:
         Path("seed-0.taxed.waits").unlink()
     if number == signal.SIGINT:
-        assert process.returncode == 130 and err.endswith("carry on with --out study\n")
+        assert process.returncode == 130 and err.endswith("resume with --out study\n")
     assert econ("compare", *HERE).code == 0
     assert starts() == [*ONE_SEED, "seed-0/taxed"]
 

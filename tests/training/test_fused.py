@@ -33,7 +33,7 @@ def model(request):
     """Part-trained, with a buffer of samples that an older policy drew, so that some ratios are clipped."""
     learner = trained(request.param | {"starting_coin": 5, "lr": 0.02}, 3)
     learner.collect()
-    model = learner.teams["worker"].model
+    model = learner.trainers["worker"].model
     with torch.no_grad():
         model.policy.action_net.weight.mul_(1.5)
         model.policy.action_net.bias[::2] += 0.5
@@ -71,7 +71,7 @@ def test_stored_samples_are_what_torch_would_store(settings):
     learner = trained(settings | {"starting_coin": 1e6}, 0)  # so much that inputs are clamped
     flat = torch.tensor(learner.observations["worker"]["flat"])
     learner.collect()
-    trainer = [*learner.teams.values()][-1]
+    trainer = [*learner.trainers.values()][-1]
     network, buffer = trainer.model.policy, trainer.model.rollout_buffer
     sample = buffer.take(torch.arange(buffer.pos))
     with torch.no_grad():
@@ -87,7 +87,7 @@ def test_the_step_is_that_of_torchs_clip_and_adam(max_norm):
     ours = trained({}, 2)
     theirs = trained({"fused": False}, 0)
     theirs.load_state(ours.state())
-    model, reference = (learner.teams["worker"].model for learner in (ours, theirs))
+    model, reference = (learner.trainers["worker"].model for learner in (ours, theirs))
     reference.policy.optimizer.param_groups[0]["lr"] = model.policy.optimizer.param_groups[0]["lr"]
     for weight, twin in zip(model.policy.parameters(), reference.policy.parameters(), strict=True):
         twin.grad = weight.grad.clone()
@@ -125,20 +125,20 @@ def test_a_resumed_run_repeats_an_unbroken_one(settings):
 
 
 def test_a_planner_keeps_its_own_passes():
-    teams = resolve(SMALL | {"tax": "planner"}).make_learner().teams
+    teams = resolve(SMALL | {"tax": "planner"}).make_learner().trainers
     assert teams["worker"].model.fused and not teams["planner"].model.fused
 
 
 def test_weights_that_are_not_numbers_are_named():
     learner = resolve(SMALL).make_learner()
-    learner.teams["worker"].model.policy.features_extractor.from_flat.bias.data[0] = np.nan
+    learner.trainers["worker"].model.policy.features_extractor.from_flat.bias.data[0] = np.nan
     with pytest.raises(ValueError, match="gives NaN"):
         learner.collect()
 
 
 @pytest.mark.parametrize(("inputs", "actions"), [(73, 50), (72, 49)])
 def test_arrays_of_other_widths_are_refused(inputs, actions):
-    model = trained({}, 0).teams["worker"].model
+    model = trained({}, 0).trainers["worker"].model
     seen, mask = {"flat": torch.ones(76, inputs)}, torch.ones(76, actions, dtype=torch.int8)
     for call in model.choose, model.decide:
         with pytest.raises(ValueError, match="not as wide"):

@@ -49,7 +49,7 @@ def test_huber_loss_grows_linearly():
     for loss_type in "huber", "mean squared error":
         learner = learner_of(loss_type=loss_type, precision="float32")
         learner.collect()
-        model = learner.teams["local"].model
+        model = learner.trainers["local"].model
         sample = model.rollout_buffer.take(torch.arange(2))
         losses[loss_type] = model._backward(
             torch.arange(2), torch.zeros(2), sample["value"] + torch.tensor([0.5, 10])
@@ -64,7 +64,7 @@ def test_epsilon_falls_to_its_value_and_stays():
 
 def test_the_e_greedy_ratio_is_the_policys_probability_over_the_chance_of_being_taken():
     learner = learner_of(**E_GREEDY, e_greedy_value=0.5, epsilon_steps=1, precision="float32")
-    model = learner.teams["local"].model
+    model = learner.trainers["local"].model
     model.policy.action_net.weight.data.zero_()
     model.policy.action_net.bias.data = torch.tensor(
         [6.0, 1, 1, 1, 1, 1]

@@ -38,7 +38,7 @@ def test_workers_learn_to_gather_and_build():
 def test_only_decisions_become_samples():
     learner = learner_of(n_steps=quiz.STEPS)
     learner.collect()
-    samples = {role: team.model.rollout_buffer.n_closed / 8 for role, team in learner.teams.items()}
+    samples = {role: team.model.rollout_buffer.n_closed / 8 for role, team in learner.trainers.items()}
     # The first visitor also decides on the step on which it leaves.
     assert samples == {"local": 2 * quiz.STEPS, "visitor": 4 + 5, "planner": quiz.STEPS / quiz.PERIOD}
 

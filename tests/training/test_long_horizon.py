@@ -22,7 +22,7 @@ def one_round(learner):
 
 def test_the_second_phase_has_its_own_settings_and_the_full_cost_of_labour():
     learner, seen = learner_of(PHASES), []
-    model = learner.teams["worker"].model
+    model = learner.trainers["worker"].model
     while not learner.finished:
         labor = one_round(learner)[0]["labor_weight"]
         buffer = model.rollout_buffer

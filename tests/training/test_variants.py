@@ -73,7 +73,7 @@ def test_it_trains_every_role_and_resumes_exactly(base, variant):
     assert advance(whole) == advance(parts)
     assert not differences(whole.state(), parts.state())
     changed = differences(start, {name: array for name, array in whole.state().items() if name in start})
-    assert all(any(key.startswith(f"roles/{name}/weights") for key in changed) for name in whole.teams)
+    assert all(any(key.startswith(f"roles/{name}/weights") for key in changed) for name in whole.trainers)
     assert np.isfinite(whole.evaluate()["score"])
 
 
@@ -87,8 +87,8 @@ def test_it_learns_the_quiz(variant):
 
 def test_each_slot_has_weights_of_its_own():
     learner = trained(share_policy=False)
-    assert set(learner.teams) == {"local_0", "local_1", "visitor_0", "planner_0"}
-    assert differences(*(learner.teams[f"local_{n}"].state() for n in (0, 1)))
+    assert set(learner.trainers) == {"local_0", "local_1", "visitor_0", "planner_0"}
+    assert differences(*(learner.trainers[f"local_{n}"].state() for n in (0, 1)))
 
 
 def test_the_central_critic_reads_the_state_and_the_actor_does_not(monkeypatch):

@@ -15,7 +15,7 @@ from econ_baselines._benchmark.conditions import (
     trained_partners,
 )
 from econ_baselines.exploit._exploitability import _one_thread, search
-from econ_baselines.exploit._tricks import is_short
+from econ_baselines.exploit._heuristics import is_short
 from econ_baselines.ppo.learner import PPOLearner
 from econ_baselines.study.training import training_env
 from econ_envs import Task

@@ -32,7 +32,7 @@ class Seat:
 
     role: Part
     slot: int
-    """Within the role."""
+    """The slot's index within its role."""
     token: str = field(default_factory=new_token)
     owner: str | None = None
     """The name of whoever holds the link, which may be empty. None for a free seat."""
@@ -50,8 +50,9 @@ class Seat:
 
 
 class Game:
-    """With a `rate`, it takes that many steps a second. Without, each step waits for those who must decide.
+    """A live game, in real time or in turns.
 
+    With a `rate`, it takes that many steps a second. Without one, each step waits for those who must decide.
     People see `shown`, a copy of the world with structured, unscaled observations, because the compact ones
     of a trained policy hold no map. The policy and the recording get `batch` as it was set up.
     """
@@ -102,7 +103,7 @@ class Game:
             seat.choice, seat.is_away = None, False
 
     def take_seat(self, role: str, owner: str) -> Seat:
-        """Any free seat, but first those with an agent in them. It is drawn, as skill may go by slot."""
+        """Assign a free seat, if possible one with an agent in it. It is random, as skill may go by slot."""
         if not (free := [seat for seat in self.seats if seat.role.name == role and seat.owner is None]):
             raise ValueError(f"every {role} seat is taken")
         seat = secrets.choice([seat for seat in free if self.agent(seat)] or free)
@@ -110,7 +111,7 @@ class Game:
         return seat
 
     def free(self, seat: Seat) -> None:
-        """Its old link stops working."""
+        """Free a seat, so that its old link stops working."""
         self.seats[self.seats.index(seat)] = Seat(seat.role, seat.slot)
 
     def connect(self, seat: Seat) -> None:
@@ -153,7 +154,7 @@ class Game:
         )
 
     def awaited(self) -> list[Seat]:
-        """Those whom the turn waits for. That is nobody who is away, unless everyone is."""
+        """Return the seats that the turn waits for. It waits for nobody who is away, unless everyone is."""
         if self.rate is not None:
             return []
         now = self._clock()
@@ -161,7 +162,7 @@ class Game:
         return list(filter(self.owes_a_choice, [seat for seat in present if not seat.is_away] or present))
 
     def seconds_to_step(self) -> float | None:
-        """None unless the game is running."""
+        """Return the seconds until the next step, or None unless the game is running."""
         if self.status != "running":
             return None
         deadline = self._turn_began + self.turn_seconds
@@ -240,7 +241,7 @@ class Game:
         }
 
     def _legal_part(self, seat: Seat, action: Sequence[int]) -> list[int]:
-        """Each masked choice becomes 0, for nothing."""
+        """Return the action with each masked choice replaced by the no-op."""
         mask = self._seen[seat.role.name]["action_mask"][0, seat.slot]
         return [k if mask[start + k] else 0 for start, k in zip(seat.role.heads, action, strict=True)]
 

@@ -33,9 +33,9 @@ class Results:
                 "role": role,
                 "player": ", ".join(name or "(no name)" for name in decisions.get(agent, ())),
                 "decisions": decisions.get(agent, Counter()).total(),
-                **figures,
+                **results,
             }
-            for agent, role, figures in _agents(recording)
+            for agent, role, results in _agents(recording)
         ]
         self.agents.sort(key=lambda row: (roles.index(row["role"]), -row["score"]))
         metrics = dict(zip(header.metrics, recording.arrays["metrics"][-1].tolist(), strict=True))
@@ -65,7 +65,7 @@ class Results:
 
 
 def require_writable(out: Path) -> None:
-    """So that nobody plays a game that cannot be saved."""
+    """Raise an OSError now if the game could not be saved later."""
     with writing(out):
         if out.is_dir():
             raise OSError(errno.EISDIR, "it is a folder")
@@ -74,7 +74,7 @@ def require_writable(out: Path) -> None:
 
 
 def _agents(recording: Recording) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    """An agent's figures are those of its last step."""
+    """Yield each agent's name, role and metrics, as of its last step."""
     header, arrays = recording.header, recording.arrays
     kinds = np.array(list(header.accounts.values()))
     for role in header.roles:
@@ -87,7 +87,7 @@ def _agents(recording: Recording) -> Iterator[tuple[str, str, dict[str, Any]]]:
             for serial in np.unique(serials[serials >= 0]):
                 stay = np.flatnonzero(serials == serial)
                 last = dict(zip(header.agent_metrics, arrays["agent_metrics"][stay[-1], slot], strict=True))
-                figures = {"score": rewards[stay].sum(), "coin": last["wealth"], "labour": last["labor"]}
+                metrics = {"score": rewards[stay].sum(), "coin": last["wealth"], "labour": last["labor"]}
                 for kind in _FLOWS if header.accounts else ():
-                    figures[kind] = arrays["ledger"][stay[-1], slot, kinds == kind].sum()
-                yield f"{role.name}_{serial}", role.name, {k: float(v) for k, v in figures.items()}
+                    metrics[kind] = arrays["ledger"][stay[-1], slot, kinds == kind].sum()
+                yield f"{role.name}_{serial}", role.name, {k: float(v) for k, v in metrics.items()}

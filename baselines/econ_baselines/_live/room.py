@@ -28,7 +28,7 @@ class Page:
     is_stale: asyncio.Event = field(default_factory=asyncio.Event)
     refusal: str | None = None
     farewell: View | None = None
-    """Its last message."""
+    """The last message that the page is sent."""
 
     def dismiss(self, **farewell: str) -> None:
         self.farewell = {"type": "farewell", **farewell}
@@ -51,11 +51,11 @@ class Room:
         self._rules, self._changed, self._save_error = views.rules(game), asyncio.Event(), ""
 
     def link(self, token: str) -> str:
-        """A browser sends a fragment to no server, so that it stays out of proxies' caches."""
+        """Return a token's link. The token is a URL fragment, which stays out of proxies' caches."""
         return f"{self.url}#{token}"
 
     def enter(self, token: str) -> Page:
-        """A seat has one page: a new one takes over."""
+        """Open a page for a token. A seat has one page, so a new one takes over."""
         seat = next((seat for seat in self.game.seats if seat.token == token), None)
         if seat:
             self._dismiss(seat, "This seat is now open on another page. Reload to take it back.")
@@ -99,7 +99,7 @@ class Room:
         return state | {"seats": views.seat_list(game), "files": files, "save_error": self._save_error}
 
     def receive(self, page: Page, text: str | bytes) -> None:
-        """A message that is refused changes nothing, and its sender is told why."""
+        """Handle a page's message. One that is refused changes nothing, and its sender is told why."""
         if page.farewell:
             return
         try:

@@ -56,13 +56,13 @@ def address(host: str, port: int) -> str:
 
 
 def stop_with_the_terminal() -> None:
-    """Closing the terminal then saves the game too, unless `nohup` keeps it running."""
+    """Make closing the terminal stop and save the game, unless `nohup` keeps it running."""
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
 
 
 class Server(uvicorn.Server):
-    """However it is stopped, it first ends the game, saves it and sends the results."""
+    """The game's web server. However it stops, it first ends the game, saves it and sends the results."""
 
     def __init__(self, room: Room) -> None:
         self.room, self._markup = room, _markup()
@@ -86,7 +86,7 @@ class Server(uvicorn.Server):
         super().__init__(config)
 
     def play(self, listener: socket.socket) -> None:
-        """Until Ctrl-C or SIGTERM."""
+        """Serve the game until Ctrl-C or SIGTERM."""
         with stop_requests():  # Uvicorn raises the signal again once it has stopped.
             self.run([listener])
         self.room.require_saved()

@@ -81,7 +81,7 @@ def seat_state(game: Game, seat: Seat) -> View:
 
 
 def seat_list(game: Game) -> list[View]:
-    """For the host alone, as it has the seats' links."""
+    """Describe all seats. This is for the host alone, as it has their links."""
     awaited = game.awaited() if game.status != "ended" else []
     return [
         {
@@ -98,7 +98,7 @@ def seat_list(game: Game) -> list[View]:
 
 
 def _doc(thing: object) -> str:
-    """Its class's docstring, or for one of ours its module's, which describes the rule."""
+    """Return the docstring of a user's class, or of a built-in one's module, which describes the rule."""
     kind = type(thing)
     source = inspect.getmodule(kind) if kind.__module__.startswith("econ_envs.") else kind
     return inspect.cleandoc(source.__doc__ or "")

@@ -36,12 +36,12 @@ def live_speed(seconds: float) -> dict[str, float]:
                 ):  # not on macOS, where it has one busy thread all the same
                     process.cpu_affinity(process.cpu_affinity()[:1])
                 address, token = first_line.split()[-1].replace("http", "ws", 1).split("#")
-                figures, sent = asyncio.run(_play(f"{address}socket/", token, process, steps))
+                metrics, sent = asyncio.run(_play(f"{address}socket/", token, process, steps))
             finally:
                 server.terminate()
         taken = Recording.load(out).arrays["actions.worker"][1:, :, 0]
     on_time = sum(taken[step, slot] == action for (step, slot), action in sent.items())
-    return figures | {"share_of_actions_on_time": float(on_time) / (SEATS * steps)}
+    return metrics | {"share_of_actions_on_time": float(on_time) / (SEATS * steps)}
 
 
 async def _play(

@@ -18,19 +18,19 @@ DEFAULT_BATCH = ESPlannerRecipe.model_fields["batch_size"].default
 
 def evolution_speed(batch_sizes: Iterable[int], seconds: float) -> dict[int, dict[str, float]]:
     """Updates a second in each mode, and the `limit` that evaluators would reach if they never idled."""
-    pairs_a_second, figures = (EVALUATORS - 1 + 1 / SLOWDOWN) / (2 * SAMPLE_SECONDS), {}
+    pairs_a_second, metrics = (EVALUATORS - 1 + 1 / SLOWDOWN) / (2 * SAMPLE_SECONDS), {}
     with local_evaluators(EVALUATORS) as evaluators:
         for size in batch_sizes:
             synchronous, _ = _run(StrategySettings(batch_size=size, synchronous=True), evaluators, seconds)
             asynchronous, dropped = _run(StrategySettings(batch_size=size), evaluators, seconds)
-            figures[size] = {
+            metrics[size] = {
                 "synchronous": synchronous,
                 "asynchronous": asynchronous,
                 "limit": pairs_a_second / size,
                 "ratio": asynchronous / synchronous,
                 "dropped": dropped,
             }
-    return figures
+    return metrics
 
 
 def _run(settings: StrategySettings, evaluators: Evaluators, seconds: float) -> tuple[float, int]:

@@ -1,4 +1,4 @@
-"""What `econ bench` measures. A rate is in world-steps a second unless its name says otherwise."""
+"""What `econ bench` measures. A rate is in environment steps a second unless its name says otherwise."""
 
 import os
 import subprocess
@@ -25,7 +25,8 @@ from econ_baselines.bench.timing import (
 from econ_envs import make_batch, scenarios_available
 from econ_envs.layouts import MapLayout
 
-Figures = dict[str, float]
+Measurements = dict[str, float]
+Figures = Measurements  # an alias
 EPISODE = 1000
 FIRST_STEP = f"""
 import econ_envs
@@ -44,7 +45,7 @@ class Options:
     """A checkout of another version, for `gain`."""
 
 
-def speed(options: Options) -> Figures:
+def speed(options: Options) -> Measurements:
     """The default economy on one thread, against Foundation and against merely writing the observations."""
     batch = make_batch(DEFAULT, 256, seed=0)
     workloads = {
@@ -55,13 +56,13 @@ def speed(options: Options) -> Figures:
     }
     with foundation(options.foundation_python) as rival:
         rates = take_turns(workloads | ({"foundation": rival} if rival else {}), options.seconds)
-    figures = rates | {"batch_256_over_writing": rates["batch_256"] / rates["writing_observations"]}
+    metrics = rates | {"batch_256_over_writing": rates["batch_256"] / rates["writing_observations"]}
     for name in ("batch_256", "batch_256_with_sampling", "parallel_env") if rival else ():
-        figures[f"{name}_over_foundation"] = rates[name] / rates["foundation"]
-    return figures
+        metrics[f"{name}_over_foundation"] = rates[name] / rates["foundation"]
+    return metrics
 
 
-def large_batch(options: Options) -> Figures:
+def large_batch(options: Options) -> Measurements:
     """16,384 worlds against 256, over the same first steps of an episode."""
     small, large = (make_batch(DEFAULT, n_worlds, seed=0) for n_worlds in (256, 16_384))
     workloads = {f"batch_{batch.n_worlds}": stepping(batch, 60, with_reset=False) for batch in (small, large)}
@@ -72,7 +73,7 @@ def large_batch(options: Options) -> Figures:
     }
 
 
-def threads(options: Options) -> Figures:
+def threads(options: Options) -> Measurements:
     """4,096 worlds on one thread, on two, and halved between two processes."""
     batches = {
         name: make_batch(DEFAULT, 4096, seed=0, threads=n)
@@ -84,7 +85,7 @@ def threads(options: Options) -> Figures:
     return against_processes(workloads, _half, options.seconds)
 
 
-def population(options: Options) -> Figures:
+def population(options: Options) -> Measurements:
     """Nanoseconds for each agent-step, with compact observations, on the default map tiled."""
     tile, workloads = MapLayout(file="open_quadrant").terrain(), {}
     for workers in (4, 40, 400, 4000):
@@ -106,7 +107,7 @@ def population(options: Options) -> Figures:
     return times | {"slowest_over_4_workers": max(times.values()) / times["ns_with_4_workers"]}
 
 
-def scenarios(options: Options) -> Figures:
+def scenarios(options: Options) -> Measurements:
     """Agent-steps a second in 256 worlds of each scenario, counting the mobile agents present."""
     workloads, agents = {}, {}
     for name in scenarios_available():
@@ -119,7 +120,7 @@ def scenarios(options: Options) -> Figures:
     }
 
 
-def generated_maps(options: Options) -> Figures:
+def generated_maps(options: Options) -> Measurements:
     """Whole episodes with their resets in 256 worlds, on each kind of generated map against the fixed one."""
     layouts = {"fixed": "open_quadrant"} | {
         kind: {"kind": kind} for kind in ("uniform", "quadrant", "multi_zone")
@@ -129,49 +130,49 @@ def generated_maps(options: Options) -> Figures:
     return rates | {f"{name}_over_fixed": rates[name] / rates["fixed"] for name in rates if name != "fixed"}
 
 
-def training(options: Options) -> Figures:
+def training(options: Options) -> Measurements:
     """Samples a second of `econ train ppo` and of stock MaskablePPO: same network, batch and epochs."""
     from econ_baselines.bench.training import training_speed
 
     return training_speed(options.seconds)
 
 
-def training_variants(options: Options) -> Figures:
+def training_variants(options: Options) -> Measurements:
     """Samples a second of PPO's variants on one thread, against the default recipe."""
     from econ_baselines.bench.training import variant_speeds
 
     return variant_speeds(options.seconds)
 
 
-def training_threads(options: Options) -> Figures:
+def training_threads(options: Options) -> Measurements:
     """Samples a second of `econ train ppo` on one thread, on two, and in two processes together."""
     from econ_baselines.bench.training import thread_speeds
 
     return thread_speeds(options.seconds)
 
 
-def gain(options: Options) -> Figures:
+def gain(options: Options) -> Measurements:
     """Rates on one thread, over those of the version that --baseline names."""
     if options.baseline is None:
         raise ValueError("the section gain needs --baseline, a checkout of the version to compare with")
     return gain_over(options.baseline.resolve(), options.seconds)
 
 
-def evolution(options: Options) -> Figures:
+def evolution(options: Options) -> Measurements:
     """Updates a second of evolution strategies, at es_planner's batch size, with 1 of 4 evaluators slow."""
     from econ_baselines.bench.evolution import DEFAULT_BATCH, evolution_speed
 
     return evolution_speed([DEFAULT_BATCH], options.seconds)[DEFAULT_BATCH]
 
 
-def _live(options: Options) -> Figures:
+def _live(options: Options) -> Measurements:
     """Thirty players of `econ serve` at 5 steps a second, with the server on one core."""
     from econ_baselines.bench._live import live_speed
 
     return live_speed(options.seconds)
 
 
-def startup(options: Options) -> Figures:
+def startup(options: Options) -> Measurements:
     """Seconds from starting Python to the first step, and of `econ --help` and `econ evaluate`."""
 
     def seconds(compiled: str, *arguments: str) -> float:
@@ -181,15 +182,15 @@ def startup(options: Options) -> Figures:
 
     econ = "-m", "econ_baselines.cli"
     with TemporaryDirectory() as compiled:
-        figures = {name: seconds(compiled, "-c", FIRST_STEP) for name in ("cold_seconds", "cached_seconds")}
+        metrics = {name: seconds(compiled, "-c", FIRST_STEP) for name in ("cold_seconds", "cached_seconds")}
     with TemporaryDirectory() as compiled:
-        figures["help_seconds"] = seconds(compiled, *econ, "--help")
+        metrics["help_seconds"] = seconds(compiled, *econ, "--help")
         for name in ("first_evaluate_seconds", "later_evaluate_seconds"):
-            figures[name] = seconds(compiled, *econ, "evaluate", "pretrained:free_market")
-    return figures
+            metrics[name] = seconds(compiled, *econ, "evaluate", "pretrained:free_market")
+    return metrics
 
 
-def cuda(options: Options) -> Figures:
+def cuda(options: Options) -> Measurements:
     """The GPU against one CPU thread, over whole episodes with their resets."""
     sizes = ("cuda", 512), ("cuda", 4096), ("cuda", 65_536), ("cpu", 256)
     batches = {
@@ -201,7 +202,7 @@ def cuda(options: Options) -> Figures:
     return rates | {"cuda_over_cpu": rates["cuda_65536"] / rates["cpu_256"]}
 
 
-SECTIONS: dict[str, Callable[[Options], Figures]] = {
+SECTIONS: dict[str, Callable[[Options], Measurements]] = {
     section.__name__.lstrip("_"): section
     for section in (
         speed,

@@ -15,7 +15,7 @@ from econ_envs.adapters._partners import random_action
 DEFAULT = "gather_trade_build_v0"
 MIN_ROUNDS = 3
 Workload = Callable[[], float]
-"""Does a slice of work, and returns its rate."""
+"""A function that does a slice of work, and returns its rate."""
 
 
 def take_turns(workloads: Mapping[str, Workload], seconds: float) -> dict[str, float]:
@@ -61,7 +61,7 @@ def _made_once(make_workload: Callable[[], Workload]) -> Workload:
 def stepping(
     batch: econ_envs.Batch, steps: int, *, with_reset: bool = True, wall_clock: bool = False
 ) -> Workload:
-    """World-steps a second, from a reset, under random legal actions. Drawing them is part of the time."""
+    """Time environment steps a second, from a reset, including the sampling of random legal actions."""
     clock = time.perf_counter if wall_clock else time.process_time
 
     def run() -> float:
@@ -77,7 +77,7 @@ def stepping(
 
 
 def stepping_alone(batch: econ_envs.Batch, steps: int) -> Workload:
-    """The same with only `step` timed, as for Foundation."""
+    """As `stepping`, but only `step` is timed, as for Foundation."""
 
     def run() -> float:
         batch.reset()
@@ -111,7 +111,7 @@ def stepping_one_env() -> Workload:
 
 
 def writing_observations(batch: econ_envs.Batch, steps: int) -> Workload:
-    """World-steps a second if a step did nothing but fill as many bytes as its observations have."""
+    """Environment steps a second if a step did nothing but fill as many bytes as its observations have."""
     size = sum(array.nbytes for role in batch.reset().values() for array in role.values())
     buffer = np.zeros(size, np.uint8)
 

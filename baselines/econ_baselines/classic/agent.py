@@ -17,7 +17,26 @@ MAX_STACK_SIZE = 16
 
 
 class Agent:
-    """Call it for an action. `scale` multiplies the observation's unbounded entries, to bring them near 1."""
+    """A classic RL agent, made of a model, an exploration policy and an update rule.
+
+    A bounded input is mapped from its bounds to [-1, 1], and any other becomes `x / (1 + |x|)`. A
+    `MultiDiscrete` action is chosen head by head, and its value is the mean over the heads.
+
+    Args:
+        observation_space: Any Gymnasium space of a fixed size.
+        action_space: A `Discrete`, `MultiDiscrete` or `Box` space.
+        model: `TileCoding` or `MLP`.
+        policy: `Random`, `EpsilonGreedy`, `Softmax` or `Gaussian`.
+        update: `Sarsa`, `QLambda` or `Reinforce`.
+        stack_size: The number of latest observations that it sees, up to 16.
+        scale: Multiplies the unbounded inputs, to bring them near 1. It is a number or a vector.
+        seed: The seed of the initial weights and of the actions.
+
+    Raises:
+        TypeError: If `model`, `policy` or `update` is of another kind.
+        ValueError: If the parts do not fit. `Reinforce` needs `Softmax` or `Gaussian`, and `Gaussian` goes
+            with `Box` actions and `Reinforce` only.
+    """
 
     def __init__(
         self,
@@ -49,36 +68,41 @@ class Agent:
         self._frames: dict[Hashable, Frames] = {}  # by viewer
         self._learning = False
         self.steps = 0
-        """The world-steps that it has trained for."""
+        """The environment steps that it has trained for."""
 
     @property
     def weights(self) -> np.ndarray:
-        """The model's own vector: writing to it changes the agent."""
+        """The model's weights as one vector. Writing to it changes the agent."""
         return self._function.weights
 
     def __call__(self, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
-        """An action, without learning. A mask is looked for under "action_mask" in both arguments."""
+        """Return an action, without learning. It obeys an "action_mask" in the observation or the info."""
         return self._act(*self._read(observation, info), viewer=None)[0]
 
     def outputs(self, observation: Any) -> np.ndarray:
-        """The model's values, or preferences, at an episode's first observation."""
+        """Return the action values or preferences for an episode's first observation.
+
+        The shape is (actions,) for a `Discrete` space, and otherwise (heads, choices). For each entry of a
+        `Box`, the two choices stand for the mean and the log of the standard deviation.
+        """
         inputs = self._inputs(self._inputs.flatten(observation)[None])
         features = self._function.features(self._new_frames(1).push(slice(None), inputs))
         outputs = self._function.outputs(features).reshape(self._actions.shape)
         return outputs[0] if isinstance(self._actions.space, spaces.Discrete) else outputs
 
     def reset(self, seed: int | None = None) -> None:
-        """Forget stacked frames, as at each reset of the env. A seed restarts the draws of actions."""
+        """Forget the stacked frames, as each episode needs. A seed restarts the draws of actions."""
         self._frames.clear()
         if seed is not None:
             self._rng = np.random.default_rng([seed, self._seed])
 
     def state(self) -> dict[str, np.ndarray]:
-        """All that it has learned, as plain arrays."""
+        """Return all that the agent has learned, as arrays by name."""
         arrays = {name: array.copy() for name, array in self._arrays().items()}
         return arrays | self._memory.state() | {"steps": np.array([self.steps])}
 
     def load_state(self, state: Mapping[str, np.ndarray]) -> None:
+        """Restore a result of `state`. Raises ValueError if it is from another kind of agent."""
         arrays = self._arrays()
         for name, array in (arrays | {"steps": np.zeros(1)}).items():
             if name not in state or state[name].shape != array.shape:
@@ -96,7 +120,7 @@ class Agent:
         return self._inputs.flatten(observation)[None], self._actions.mask(observation, info, ended)[None]
 
     def _act(self, observations: np.ndarray, masks: np.ndarray, viewer: Hashable) -> np.ndarray:
-        """Outside any loop of ours. Each viewer has frames of its own."""
+        """Choose actions outside this package's loops. Each viewer has stacked frames of its own."""
         if viewer not in self._frames or len(self._frames[viewer].stacks) != len(masks):
             self._frames[viewer] = self._new_frames(len(masks))
         inputs = self._frames[viewer].push(slice(None), self._inputs(observations))
@@ -123,7 +147,7 @@ class Agent:
         return self._actions.for_env(actions)
 
     def _learn_from_batch(self) -> None:
-        """Once every lane's episode has ended."""
+        """Learn from the stored episodes if there are enough. Every lane's episode must have ended."""
         update = self.update
         if batch := self._memory.batch(update.batch_size or 1, update.num_episodes_between_training or 1):
             self._rule.learn(batch)

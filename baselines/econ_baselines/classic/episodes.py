@@ -1,4 +1,4 @@
-"""Playing episodes, to learn from them or to score."""
+"""Plays episodes, for training or for evaluation."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -20,7 +20,16 @@ Parallel: TypeAlias = ParallelEnv[Any, Any, Any]
 
 
 def independent_agents(env: Parallel, *, seed: int = 0, **parts: Any) -> dict[str, Agent]:
-    """An `Agent` of the same model, policy and update for each possible agent, with weights of its own."""
+    """Make an independent learner for each possible agent of a PettingZoo `ParallelEnv`.
+
+    Args:
+        env: The environment. An economy's observations are scaled by their fields' `scale`.
+        seed: The seed from which each agent's own is derived.
+        **parts: The arguments of `Agent`, such as `model`, `policy` and `update`.
+
+    Returns:
+        An `Agent` for each name in `env.possible_agents`.
+    """
     agents, economy = {}, env.unwrapped
     for name, own_seed in zip(env.possible_agents, spawn(seed, len(env.possible_agents)), strict=True):
         space = env.observation_space(name)
@@ -39,7 +48,22 @@ def train(
     env: Parallel, agents: Mapping[str, Agent], episodes: int, seed: int = 0
 ) -> dict[str, np.ndarray]: ...
 def train(env: Any, agents: Any, episodes: int, seed: int = 0) -> Any:
-    """Learn, and return each episode's return: of one agent, or by name. `lr_schedule` spans one call."""
+    """Train agents for a number of episodes. Their `lr_schedule` spans this one call.
+
+    Args:
+        env: A Gymnasium `Env` or a PettingZoo `ParallelEnv`, whose episodes must end.
+        agents: One `Agent` for a Gymnasium environment, or a dict of them by name.
+        episodes: The number of episodes.
+        seed: The seed of the environment.
+
+    Returns:
+        Each episode's return, of shape (episodes,), or a dict of those by name. It is NaN for an episode in
+        which the agent never appeared.
+
+    Raises:
+        TypeError: If `agents` does not suit the kind of environment.
+        ValueError: If the weights diverge.
+    """
     return _episodes(env, agents, episodes, seed, learning=True)
 
 
@@ -50,12 +74,12 @@ def play(
     env: Parallel, agents: Mapping[str, Agent], episodes: int, seed: int = 0
 ) -> dict[str, np.ndarray]: ...
 def play(env: Any, agents: Any, episodes: int, seed: int = 0) -> Any:
-    """As `train`, but nothing is learned."""
+    """Play episodes without learning. The arguments and the result are those of `train`."""
     return _episodes(env, agents, episodes, seed, learning=False)
 
 
 def run_once(worlds: Worlds, seed: Seed, progress: float | None) -> tuple[dict[str, float], int]:
-    """One episode in each world. Returns each agent's mean return, and the world-steps.
+    """One episode in each world. Returns each agent's mean return, and the environment steps.
 
     The agents learn after each step, or remember for their next batch, unless `progress` is None.
     """

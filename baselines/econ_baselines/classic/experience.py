@@ -1,4 +1,4 @@
-"""What an agent is shown, and what it remembers. A lane holds one episode at a time."""
+"""An agent's inputs and its episode buffer. A lane is one of its parallel episodes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -60,7 +60,7 @@ class Memory:
         self._rows = sum(len(part.ended) for part in self._whole)
 
     def batch(self, min_steps: int, min_episodes: int) -> Visits | None:
-        """Hands over all that it holds, if that is enough. Every episode must have ended."""
+        """Remove and return all stored episodes, if there are enough. Every episode must have ended."""
         if self._recent:
             lanes, parts = zip(*self._recent, strict=True)
             self._whole.append(joined(parts).take(np.argsort(np.concatenate(lanes), kind="stable")))

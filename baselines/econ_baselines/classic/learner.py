@@ -29,13 +29,18 @@ class _ClassicLearner(Learner):
 
     worlds: Worlds
 
-    def __init__(self, recipe: ClassicRecipe, cast: EconomyPolicy | GymnasiumPolicy) -> None:
-        self.recipe, self.cast, self.steps, self.episodes = recipe, cast, 0, 0
+    def __init__(self, recipe: ClassicRecipe, policy: EconomyPolicy | GymnasiumPolicy) -> None:
+        self.recipe, self.policy, self.steps, self.episodes = recipe, policy, 0, 0
         limit = recipe.term_cond_max_episodes
-        self.total_steps = min(recipe.total_steps, limit * cast.max_steps) if limit else recipe.total_steps
-        most = min(recipe.n_worlds, ceil(self.total_steps / cast.max_steps))
+        self.total_steps = min(recipe.total_steps, limit * policy.max_steps) if limit else recipe.total_steps
+        most = min(recipe.n_worlds, ceil(self.total_steps / policy.max_steps))
         most = min(most, recipe.num_episodes_between_training or most)
         self.n_worlds = next(count for count in range(most, 0, -1) if (limit or 0) % count == 0)
+
+    @property
+    def cast(self) -> EconomyPolicy | GymnasiumPolicy:
+        """An alias of `policy`."""
+        return self.policy
 
     def collect(self) -> None:
         self._returns, steps = run_once(self.worlds, self._round_seed(), self._progress)
@@ -43,21 +48,21 @@ class _ClassicLearner(Learner):
         self.episodes += self.n_worlds
 
     def update(self) -> dict[str, float]:
-        for agent in self.cast.agents.values():
+        for agent in self.policy.agents.values():
             agent._learn_from_batch()
-        policy = self.recipe.behaviour()
-        epsilon = {"epsilon": policy.epsilon(self.steps)} if isinstance(policy, EpsilonGreedy) else {}
+        behaviour = self.recipe.behaviour()
+        epsilon = {"epsilon": behaviour.epsilon(self.steps)} if isinstance(behaviour, EpsilonGreedy) else {}
         return self._metrics() | epsilon
 
     def evaluate(self) -> dict[str, Any]:
         """Training's draws restart in every round, so the same agents can play."""
-        return self.recipe.evaluate(self.cast, self.recipe.evaluation_worlds, self.recipe.evaluation_seed)
+        return self.recipe.evaluate(self.policy, self.recipe.evaluation_worlds, self.recipe.evaluation_seed)
 
     def state(self) -> dict[str, np.ndarray]:
-        return {"counts": np.array([self.steps, self.episodes])} | self.cast.state()
+        return {"counts": np.array([self.steps, self.episodes])} | self.policy.state()
 
     def load_state(self, state: Mapping[str, np.ndarray]) -> None:
-        self.cast.load_state(state)
+        self.policy.load_state(state)
         self.steps, self.episodes = state["counts"].tolist()
 
     @property
@@ -75,8 +80,8 @@ class GymnasiumLearner(_ClassicLearner):
     """An env cannot be saved, so each round seeds it afresh."""
 
     def __init__(self, recipe: ClassicRecipe) -> None:
-        super().__init__(recipe, cast := GymnasiumPolicy(recipe))
-        self.worlds = GymnasiumWorlds([cast.make_env() for _ in range(self.n_worlds)], cast.agents[SOLO])
+        super().__init__(recipe, policy := GymnasiumPolicy(recipe))
+        self.worlds = GymnasiumWorlds([policy.make_env() for _ in range(self.n_worlds)], policy.agents[SOLO])
 
     def _round_seed(self) -> Seed:
         return self.recipe.seed, self.episodes, 1
@@ -86,7 +91,7 @@ class GymnasiumLearner(_ClassicLearner):
 
 
 class EconomyLearner(_ClassicLearner):
-    cast: EconomyPolicy
+    policy: EconomyPolicy
     worlds: BatchWorlds
 
     def __init__(self, recipe: ClassicRecipe) -> None:
@@ -96,8 +101,8 @@ class EconomyLearner(_ClassicLearner):
             recipe.scenario, self.n_worlds, seed=recipe.seed, threads=recipe.threads, **recipe.env
         )
         self.batch.reset()
-        self.worlds = BatchWorlds(self.batch, self.cast.agents, self.cast.groups)
-        partners = make_partners(recipe.partners, self.cast._kept, self.batch, recipe.task)
+        self.worlds = BatchWorlds(self.batch, self.policy.agents, self.policy.groups)
+        partners = make_partners(recipe.partners, self.policy._kept, self.batch, recipe.task)
         self.worlds.collector.partners = PolicyByRole(self.batch, partners)
 
     def collect(self) -> None:
@@ -106,7 +111,7 @@ class EconomyLearner(_ClassicLearner):
         super().collect()
 
     def state(self) -> dict[str, np.ndarray]:
-        return super().state() | nest({"worlds": self.batch.snapshot()}) | self.cast._kept
+        return super().state() | nest({"worlds": self.batch.snapshot()}) | self.policy._kept
 
     def load_state(self, state: Mapping[str, np.ndarray]) -> None:
         super().load_state(state)
@@ -118,5 +123,5 @@ class EconomyLearner(_ClassicLearner):
     def _metrics(self) -> dict[str, float]:
         values: dict[str, Any] = {k: v for k, v in self.batch.metrics().items() if k.startswith(HEADLINES)}
         for name, total in self._returns.items():
-            values.setdefault(f"reward/{self.cast.groups[name].role}", []).append(total)
+            values.setdefault(f"reward/{self.policy.groups[name].role}", []).append(total)
         return {name: float(np.mean(each)) for name, each in values.items()}

@@ -15,13 +15,13 @@ MAX_JOINT_INPUTS = 4
 
 
 class Function(ABC):
-    """A model at work. `slopes` are the derivatives of some quantity by the outputs, (rows, outputs)."""
+    """A model with its weights. `slopes` are some quantity's derivatives by the outputs, (rows, outputs)."""
 
     weights: np.ndarray
     """One vector, changed in place."""
     default_lr: float
     step_scale = 1.0
-    """What a step size is multiplied by."""
+    """What a learning rate is multiplied by."""
 
     def features(self, inputs: np.ndarray) -> np.ndarray:
         """The part of the work that does not depend on the weights."""
@@ -32,7 +32,7 @@ class Function(ABC):
 
     @abstractmethod
     def gradient(self, features: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        """By the weights, summed over the rows."""
+        """Return the gradient with respect to the weights, summed over the rows."""
 
     def mark(self, trace: np.ndarray, features: np.ndarray, slopes: np.ndarray) -> None:
         """Enter one row's gradient in an eligibility trace."""
@@ -40,10 +40,13 @@ class Function(ABC):
 
 
 class TileCoding(Settings):
-    """A linear model over grids that are shifted against one another. The tilings share a step size."""
+    """A linear model over tile-coded inputs. On a `Discrete` observation it is a table.
+
+    The learning rate is divided by the number of tilings, over all groups.
+    """
 
     tilings: int = Field(default=8, ge=1, le=256)
-    """Grids over each group of inputs."""
+    """The number of shifted grids over each group of inputs."""
     tiles: int = Field(default=8, ge=1, le=4096)
     """Tiles across the range of one input."""
     groups: tuple[Annotated[tuple[int, ...], Field(min_length=1)], ...] | None = Field(None, min_length=1)
@@ -51,18 +54,18 @@ class TileCoding(Settings):
     traces: Literal["replacing", "accumulating"] = "replacing"
     """Whether a visit sets a tile's trace to 1, or adds 1 to it."""
     initial_weight: float = 0.0
-    """Of every tile. An output starts at this times the number of tilings over all groups."""
+    """The first weight of every tile. An output starts at this times the number of all tilings."""
 
     def build(self, n_inputs: int, n_outputs: int, rng: np.random.Generator) -> Function:
         return _Tiles(self, n_inputs, n_outputs)
 
     def table(self, n_states: int, n_outputs: int) -> Function:
-        """For a one-hot input: one tiling, with a tile for each state."""
+        """Build the model for a one-hot input, with one tiling and a tile for each state."""
         return _Table(self.model_copy(update={"tilings": 1, "tiles": n_states - 1}), 1, n_outputs)
 
 
 class MLP(Settings):
-    """A small network of tanh layers, whose outputs start at 0. Its traces accumulate."""
+    """A multilayer perceptron with tanh layers, whose outputs start at 0. Its traces accumulate."""
 
     hidden: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field(default=(32,), max_length=8)
     """The widths of the layers. With none, the model is linear."""
@@ -72,7 +75,7 @@ class MLP(Settings):
 
 
 class _Tiles(Function):
-    """Its features are the numbers of the tiles that are hit, one in each tiling."""
+    """A tile-coded model. Its features are the indices of the active tiles, one in each tiling."""
 
     default_lr = 0.3
 

@@ -14,7 +14,7 @@ LOG_STD_RANGE = (-5.0, 2.0)
 class Behaviour(Settings):
     @abstractmethod
     def choose(self, outputs: np.ndarray, legal: np.ndarray, rng: Generator, steps: int | None) -> np.ndarray:
-        """`steps` is how long the agent has trained, or None outside training."""
+        """Choose each row's action. `steps` is how long the agent has trained, or None outside training."""
 
 
 class Differentiable(Behaviour):
@@ -26,7 +26,7 @@ class Differentiable(Behaviour):
 
 
 class Random(Behaviour):
-    """Any legal action, with equal chances."""
+    """A policy that picks any legal action with equal probability."""
 
     def choose(self, outputs: np.ndarray, legal: np.ndarray, rng: Generator, steps: int | None) -> np.ndarray:
         return _draw(legal, rng)
@@ -34,17 +34,17 @@ class Random(Behaviour):
 
 class _Epsilon(Settings):
     initial_epsilon: float = Field(default=1.0, ge=0, le=1)
-    """The chance of a random legal action at the start of training."""
+    """Epsilon, the probability of a random legal action, at the start of training."""
     e_greedy_value: float = Field(default=0.05, ge=0, le=1)
-    """The floor to which it falls, linearly."""
+    """The value to which epsilon falls linearly."""
     epsilon_steps: int = Field(default=10_000, ge=1)
-    """The world-steps over which it falls."""
+    """The environment steps over which epsilon falls."""
     evaluation_epsilon: float = Field(default=0.0, ge=0, le=1)
-    """The chance outside training."""
+    """Epsilon outside training."""
 
 
 class EpsilonGreedy(_Epsilon, Behaviour):
-    """The best legal action, but for a chance of a random one. Ties are broken at random."""
+    """A policy that takes the best legal action or, with probability epsilon, a random one."""
 
     def epsilon(self, steps: int | None) -> float:
         if steps is None:
@@ -59,10 +59,10 @@ class EpsilonGreedy(_Epsilon, Behaviour):
 
 
 class Softmax(Differentiable):
-    """Legal actions, with chances in proportion to `exp(output / temperature)`."""
+    """A policy that samples legal actions in proportion to `exp(output / temperature)`."""
 
     temperature: float = Field(default=1.0, ge=1e-6)
-    """The higher, the more alike the chances."""
+    """The softmax temperature. A higher one makes the probabilities more equal."""
 
     def choose(self, outputs: np.ndarray, legal: np.ndarray, rng: Generator, steps: int | None) -> np.ndarray:
         return _draw(np.exp(self._logits(outputs, legal)), rng)
@@ -83,10 +83,13 @@ class Softmax(Differentiable):
 
 
 class Gaussian(Differentiable):
-    """Real actions with a learned mean and spread, clipped to their space. Outside training, the mean."""
+    """A Gaussian policy for `Box` actions, with a learned mean and standard deviation.
+
+    Actions are clipped to their space. Outside training it takes the mean.
+    """
 
     initial_std: float = Field(default=0.5, gt=0)
-    """The spread at outputs of 0, in halves of the action's range."""
+    """The standard deviation at the start, in halves of the action's range."""
 
     def choose(self, outputs: np.ndarray, legal: np.ndarray, rng: Generator, steps: int | None) -> np.ndarray:
         means = outputs[..., 0]

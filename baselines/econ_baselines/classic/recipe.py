@@ -31,24 +31,26 @@ MAX_WORLDS = 4096
 
 
 class ClassicRecipe(Update, RolloutRecipe):
-    """`scenario` may also be a Gymnasium id."""
+    """The settings that the classic recipes share. `scenario` may also be a Gymnasium id."""
 
     n_worlds: int = Field(default=1, ge=1, le=MAX_WORLDS)
     """Episodes played together. An update after each step is the mean over them."""
     device: Literal["cpu"] = "cpu"
     """Classic agents run on the CPU."""
     model: Literal["tile_coding", "mlp"] = "tile_coding"
-    """Which of the two sections below is used."""
+    """The kind of model. It is described by the section `tile_coding` or `mlp`."""
     tile_coding: TileCoding = Field(default_factory=TileCoding)
+    """The model's settings, if it is `tile_coding`."""
     mlp: MLP = Field(default_factory=MLP)
+    """The model's settings, if it is `mlp`."""
     exploration_type: Exploration = "e-greedy"
     """The policy: epsilon-greedy, softmax, Gaussian or random."""
     temperature: float = Field(default=1.0, ge=1e-6)
-    """Of the softmax."""
+    """The temperature of the softmax policy."""
     stack_size: int = Field(default=1, ge=1, le=MAX_STACK_SIZE)
     """How many of its latest observations an agent sees."""
     independent: bool = True
-    """In an economy, a learner for each agent, or else one for each role."""
+    """Whether each slot of an economy has its own learner. Otherwise each role has one."""
     labor_ramp: Ramp = (0.0, 0.0)
 
     @model_validator(mode="after")
@@ -93,7 +95,7 @@ class ClassicRecipe(Update, RolloutRecipe):
         return Agent(observations, actions, stack_size=self.stack_size, **parts, **more)
 
     def evaluate(self, policy: Any, n_worlds: int, seed: int, /, **env: Any) -> dict[str, Any]:
-        """In a Gymnasium env the score is the mean return."""
+        """Evaluate a policy. In a Gymnasium env the score is the mean return."""
         if not is_gymnasium_id(self.scenario):
             return super().evaluate(policy, n_worlds, seed, **env)
         if n_worlds > MAX_WORLDS:
@@ -107,18 +109,29 @@ class ClassicRecipe(Update, RolloutRecipe):
 
 
 class SarsaRecipe(Sarsa, _Epsilon, ClassicRecipe):
+    """The settings of `econ train sarsa`.
+
+    `scenario` is an economy with compact or flat observations, or a Gymnasium id. For an id, `env` takes
+    `max_episode_steps` (by default the environment's own, or else 1,000) and `options`, which are keywords
+    for `gymnasium.make`. The score is then the mean return.
+    """
+
     learner: str = "sarsa"
 
 
 class QLambdaRecipe(QLambda, _Epsilon, ClassicRecipe):
+    """The settings of `econ train q_lambda`. `scenario` may be a Gymnasium id, as for `SarsaRecipe`."""
+
     learner: str = "q_lambda"
 
 
 class ReinforceRecipe(Reinforce, ClassicRecipe):
+    """The settings of `econ train reinforce`. `scenario` may be a Gymnasium id, as for `SarsaRecipe`."""
+
     learner: str = "reinforce"
     model: Literal["tile_coding", "mlp"] = "mlp"
     """Which of the sections `tile_coding` and `mlp` is used."""
     exploration_type: Exploration = "categorical"
     """The policy: softmax, or Gaussian for real actions."""
     initial_std: float = Field(default=0.5, gt=0)
-    """Of the Gaussian, in halves of the action's range."""
+    """The Gaussian policy's first standard deviation, in halves of the action's range."""

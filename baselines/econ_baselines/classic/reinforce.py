@@ -16,7 +16,10 @@ CRITIC_STEPS = 3
 
 
 class Reinforce(Update):
-    """One gradient step for each batch, on the mean over its steps. Steps with no choice are left out."""
+    """The REINFORCE policy gradient, with one gradient step for each batch of episodes.
+
+    Steps with only one legal action are left out. It does not bootstrap at the time limit.
+    """
 
     batch_size: int | None = Field(default=500, ge=1)
     """Learn from batches of whole episodes, with at least this many steps."""
@@ -29,9 +32,9 @@ class Reinforce(Update):
     optimizer: Method = "adam"
     """Adam, or plain gradient ascent."""
     max_grad_norm: float | None = Field(default=None, gt=0)
-    """A longer gradient is cut to this length."""
+    """The norm to which the gradient is clipped."""
     weight_decay: float = Field(default=0.0, ge=0)
-    """Each update shrinks the weights by this times the step size."""
+    """Each update shrinks the weights by this times the learning rate."""
 
     @model_validator(mode="after")
     def _needs_episodes(self) -> Self:
@@ -49,7 +52,7 @@ class Reinforce(Update):
     def check(self, policy: Behaviour) -> None:
         if not isinstance(policy, Differentiable):
             raise ValueError(
-                f"REINFORCE follows the gradient of an action's chance, and {type(policy).__name__} has none:"
+                f"REINFORCE follows the gradient of the policy, and {type(policy).__name__} has none:"
                 " use a softmax (categorical) or Gaussian policy"
             )
 

@@ -16,7 +16,7 @@ class TemporalDifference(Update):
     off_policy: ClassVar[bool]
 
     trace_decay: float = Field(default=0.9, ge=0, le=1)
-    """Lambda."""
+    """Lambda, the decay of the eligibility traces."""
     num_epochs: int = Field(default=1, ge=1, le=1000)
     """How often a batch of episodes is replayed."""
 
@@ -41,13 +41,16 @@ class TemporalDifference(Update):
 
 
 class Sarsa(TemporalDifference):
-    """Learns the values of the policy that it follows, exploration included."""
+    """SARSA(lambda), which learns the action values of its own policy. It bootstraps at the time limit."""
 
     off_policy = False
 
 
 class QLambda(TemporalDifference):
-    """Learns the values of the greedy policy. An action that is not greedy cuts the traces."""
+    """Watkins's Q(lambda), which learns the action values of the greedy policy.
+
+    An action that is not greedy cuts the traces. It bootstraps at the time limit.
+    """
 
     off_policy = True
 

@@ -19,19 +19,21 @@ from econ_baselines.rollout.policy import TrainedPolicy
 from econ_envs import Batch
 
 
-class Cast:
+class AgentCollection:
+    """The agents of a run, by name."""
+
     agents: dict[str, Agent]
 
     def __init__(self, recipe: ClassicRecipe) -> None:
         self.recipe = recipe
 
     def seed(self, seed: int) -> None:
-        """Restart the draws of actions."""
+        """Seed the random draws of actions."""
         for agent in self.agents.values():
             agent.reset(seed)
 
     def reset(self) -> None:
-        """Forget stacked frames. Call it at each reset of the env."""
+        """Forget the stacked frames. Call it whenever the environment is reset."""
         for agent in self.agents.values():
             agent.reset()
 
@@ -43,8 +45,8 @@ class Cast:
             agent.load_state(section(state, f"agents/{name}"))
 
 
-class GymnasiumPolicy(Cast):
-    """Plays a Gymnasium env: `policy(observation, info)` is an action."""
+class GymnasiumPolicy(AgentCollection):
+    """A classic agent that was trained in a Gymnasium environment, as `load_policy` returns it."""
 
     def __init__(self, recipe: ClassicRecipe) -> None:
         super().__init__(recipe)
@@ -54,10 +56,11 @@ class GymnasiumPolicy(Cast):
         self.agents = {SOLO: recipe.make_agent(*self._spaces, seed=recipe.seed)}
 
     def __call__(self, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
+        """Return the action for an observation."""
         return self.agents[SOLO](observation, info)
 
     def make_env(self, **overrides: Any) -> gymnasium.Env[Any, Any]:
-        """The env that it was trained in, with any of its settings changed."""
+        """Make the environment that it was trained in, with `max_episode_steps` or `options` changed."""
         env = self.recipe.gymnasium_settings(**overrides).make(self.recipe.scenario)
         if (env.observation_space, env.action_space) != self._spaces:
             raise ValueError("with these settings the env has other spaces than the policy was trained with")
@@ -67,7 +70,7 @@ class GymnasiumPolicy(Cast):
         raise ValueError(f"{self.recipe.scenario} is Gymnasium's, not an economy: see the policy's make_env")
 
 
-class EconomyPolicy(TrainedPolicy, Cast):
+class EconomyPolicy(TrainedPolicy, AgentCollection):
     """Plays every role of an economy, in a batch or in a plain PettingZoo loop."""
 
     recipe: ClassicRecipe
@@ -87,7 +90,7 @@ class EconomyPolicy(TrainedPolicy, Cast):
 
     def seed(self, seed: int) -> None:
         super().seed(seed)
-        Cast.seed(self, seed)
+        AgentCollection.seed(self, seed)
 
     def reset(self, worlds: np.ndarray | None = None) -> None:
         super().reset(worlds)

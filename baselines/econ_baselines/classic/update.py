@@ -16,15 +16,15 @@ from econ_envs.core.settings import Settings
 
 class Update(Settings):
     lr: float | None = Field(default=None, gt=0, le=10)
-    """The step size, which tile coding divides by its tilings. By default 0.3 for tiles, 0.01 for an MLP."""
+    """The learning rate. The default is 0.3 for tile coding, divided by its tilings, and 0.01 for an MLP."""
     lr_schedule: Schedule = "constant"
-    """How the step size falls over the run."""
+    """How the learning rate falls over a run, or over one call of `train`."""
     final_lr_share: float = Field(default=0.0, ge=0, le=1)
-    """The share of it that is left at the end, unless it is constant."""
+    """The share of `lr` that is left at the end, unless the schedule is constant."""
     discount_factor: float = Field(default=0.99, ge=0, le=1)
     """The discount from one step to the next."""
     loss_type: Literal["mean squared error", "huber"] = "mean squared error"
-    """The loss of learned values. Huber's counts no error as more than 1."""
+    """The loss of learned values, such as REINFORCE's baseline. Huber's clips each error at 1."""
     batch_size: int | None = Field(default=None, ge=1)
     """Learn from batches of whole episodes, with at least this many steps."""
     num_episodes_between_training: int | None = Field(default=None, ge=1)
@@ -39,7 +39,7 @@ class Update(Settings):
         return (self.lr or function.default_lr) * function.step_scale * share
 
     def pull(self, errors: np.ndarray) -> np.ndarray:
-        """The loss's downward slope."""
+        """Return the negative derivative of the loss at these errors."""
         if not np.abs(errors).max() < 1e50:
             raise ValueError("the learned values have diverged: lower lr")
         return errors.clip(-1, 1) if self.loss_type == "huber" else errors
@@ -54,14 +54,14 @@ class Update(Settings):
 
 
 class Rule(ABC):
-    """An update at work on one function."""
+    """An update rule that is bound to one function, with its state."""
 
     progress = 0.0
     """The share of the run that has passed."""
 
     @abstractmethod
     def learn(self, batch: Visits) -> None:
-        """From whole episodes."""
+        """Learn from a batch of whole episodes."""
 
     def begin(self, n_lanes: int) -> None:  # noqa: B027
         """New episodes start in this many lanes."""
@@ -71,5 +71,5 @@ class Rule(ABC):
         raise NotImplementedError
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """Its state between episodes, not copied."""
+        """Return the rule's state between episodes, without copying it."""
         return {}

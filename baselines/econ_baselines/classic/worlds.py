@@ -137,7 +137,7 @@ class BatchWorlds(Worlds):
 
 
 def _moment(agent: Agent, results: Mapping[int, tuple[Any, ...]]) -> Moment:
-    """From what each lane's `step` returned."""
+    """Build a `Moment` from what each lane's `step` returned."""
     rows = []
     for lane, (observation, reward, terminated, truncated, info) in results.items():
         if not np.isfinite(reward):

@@ -16,10 +16,10 @@ log = logging.getLogger(__name__)
 
 def bench(
     only: Annotated[
-        list[str] | None, Option(metavar="SECTION", help="One of those in docs/performance.md; repeatable.")
+        list[str] | None, Option(metavar="SECTION", help="A section of docs/performance.md; repeatable.")
     ] = None,
     json: options.Json = False,
-    seconds: Annotated[float, Option(min=0, max=3600, help="About how long each comparison lasts.")] = 4,
+    seconds: Annotated[float, Option(min=0, max=3600, help="Roughly how long each comparison lasts.")] = 4,
     foundation_python: Annotated[
         Path | None,
         Option(
@@ -33,7 +33,10 @@ def bench(
         Path | None, Option(exists=True, file_okay=False, help="A checkout of a version to compare with.")
     ] = None,
 ) -> None:
-    """Measure speed. Without --only: all but cuda, and those whose extra is not installed."""
+    """Measure the speed of simulation and training.
+
+    By default it runs every section but cuda and those whose extra is not installed.
+    """
     import llvmlite.binding
 
     from econ_baselines.bench.sections import SECTIONS, Options

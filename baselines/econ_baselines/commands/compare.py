@@ -19,22 +19,27 @@ def compare(
         Argument(help="A YAML or JSON file of settings, or a preset: long or variation."),
     ] = None,
     out: Annotated[
-        str | None, Option(metavar="DIR", help="The study's folder. The default is new, in runs/.")
+        str | None, Option(metavar="DIR", help="The study's folder. The default is a new one in runs/.")
     ] = None,
     settings: options.Settings = None,
     seeds: Annotated[
         int | None, Option(metavar="N", min=1, max=MAX_SEEDS, help="Train with the seeds 0 to N - 1.")
     ] = None,
-    quick: Annotated[bool, Option("--quick", help="One seed and small budgets, for a first look.")] = False,
+    quick: Annotated[
+        bool, Option("--quick", help="Use one seed and small budgets, for a first look.")
+    ] = False,
     resume: Annotated[
-        bool, Option("--resume", help="Carry on with the study in --out, as also happens without this.")
+        bool, Option("--resume", help="Resume the study in --out. That also happens without this flag.")
     ] = False,
     processes: options.Processes = None,
     cluster: options.Cluster = None,
     imports: options.Imports = None,
     json: options.Json = False,
 ) -> None:
-    """Compare tax regimes, with workers retrained under each. After Ctrl-C, the same --out carries on."""
+    """Compare tax regimes, with the workers retrained under each.
+
+    To resume after Ctrl-C, give the same --out again.
+    """
     from econ_baselines.runs.files import to_json
     from econ_baselines.study.summary import summarize
     from econ_baselines.study.terminal import show
@@ -57,10 +62,10 @@ def compare(
             imports=imports or (),
         )
     except KeyboardInterrupt:
-        log.info("Stopped. The finished jobs are kept: carry on with --out %s", shlex.quote(out))
+        log.info("Stopped. The finished jobs are kept: resume with --out %s", shlex.quote(out))
         raise Exit(130) from None
     if json:
         print(to_json(summarize(results)))
     else:
         show(summarize(results))
-    log.info("For a page with the figures: econ report %s", shlex.quote(out))
+    log.info("For a full report: econ report %s", shlex.quote(out))

@@ -22,9 +22,9 @@ def evaluate(
     ],
     json: options.Json = False,
     settings: options.Settings = None,
-    worlds: Annotated[int, Option(min=1, help="Episodes to play.")] = 128,
+    worlds: Annotated[int, Option(min=1, help="The number of episodes.")] = 128,
     seed: Annotated[
-        int | None, Option(min=0, help="The default is one that neither trained nor chose the checkpoint.")
+        int | None, Option(min=0, help="The episodes' seed. The default is one that the run has never used.")
     ] = None,
     checkpoint: options.Checkpoint = "best",
     imports: options.Imports = None,
@@ -32,7 +32,7 @@ def evaluate(
     scenario: options.Scenario = None,
     panel: options.PanelFile = None,
 ) -> None:
-    """Score a policy: productivity, equality, and how each worker fares."""
+    """Evaluate a policy, and print its mean productivity, equality, welfare and utility by skill."""
     from econ_baselines.evaluation.results import evaluate_in
     from econ_baselines.recipes.registry import policy_from_factory
     from econ_baselines.runs.files import to_json

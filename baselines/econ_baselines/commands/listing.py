@@ -7,7 +7,7 @@ from typer import Option
 
 
 def listing(json: Annotated[bool, Option("--json", help="Print the names as JSON.")] = False) -> None:
-    """Name the scenarios, the built-in recipes, the pretrained policies and the benchmark's tasks."""
+    """List the scenarios, the built-in recipes, the pretrained policies and the benchmark's tasks."""
     from econ_baselines.recipes import recipes_available
     from econ_baselines.runs.pretrained import pretrained_available
     from econ_envs import scenarios_available, tasks_available

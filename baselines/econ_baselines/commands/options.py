@@ -41,20 +41,26 @@ Imports = Annotated[
         help="Import your own module that holds a scenario, a learner or a component.",
     ),
 ]
-Scenario = Annotated[str | None, Option(metavar="NAME", help="Where a module:factory policy plays.")]
-Json = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
+Scenario = Annotated[str | None, Option(metavar="NAME", help="The scenario for a module:factory policy.")]
+Json = Annotated[bool, Option("--json", help="Print the results as JSON.")]
 PanelFile = Annotated[
     Path | None,
     Option(
-        "--panel", metavar="FILE", help="Also write a row for each world, period and agent: .csv or .parquet."
+        "--panel",
+        metavar="FILE",
+        help="Also write panel data (.csv or .parquet), with a row for each world, period and agent.",
     ),
 ]
 Checkpoint = Annotated[str, Option(metavar="best|last", help="Which of the run's checkpoints to use.")]
 Processes = Annotated[
     int | None,
-    Option(metavar="N", min=0, help="Jobs at once. The default is one a core; 0 runs them in this process."),
+    Option(
+        metavar="N",
+        min=0,
+        help="Parallel jobs. The default is one for each core; 0 runs them in this process.",
+    ),
 ]
-Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run the jobs.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler that runs the jobs.")]
 Endpoint = Annotated[
     str | None,
     Option(

@@ -27,17 +27,19 @@ def play(
     ] = Path("economy.gif"),
     settings: options.Settings = None,
     seed: Annotated[int, Option(min=0, help="The episode's seed.")] = 0,
-    frames: Annotated[int, Option(min=1, max=2000, help="The most frames of a GIF after the first.")] = 200,
-    fps: Annotated[int, Option(min=1, max=50, help="Frames a second of a GIF.")] = 10,
+    frames: Annotated[int, Option(min=1, max=2000, help="The most frames in a GIF, after the first.")] = 200,
+    fps: Annotated[int, Option(min=1, max=50, help="A GIF's frames per second.")] = 10,
     checkpoint: options.Checkpoint = "best",
     imports: options.Imports = None,
     s3_endpoint: options.Endpoint = None,
-    other: Annotated[str | None, Argument(help="A second one, shown beside it on the same seed.")] = None,
+    other: Annotated[
+        str | None, Argument(help="A second policy or recording, shown beside the first on the same seed.")
+    ] = None,
     scale: Annotated[int, Option(min=1, max=_MAX_SCALE, help="Draw pictures this many times larger.")] = 1,
-    observations: Annotated[bool, Option(help="Keep what the agents see, in a page or a recording.")] = True,
+    observations: Annotated[bool, Option(help="Store the observations in a page or a recording.")] = True,
     scenario: options.Scenario = None,
 ) -> None:
-    """Play one episode, or two side by side, into a page, a recording or a picture."""
+    """Play one episode, or two side by side, and save it as a page, a recording or a picture."""
     from PIL import Image
 
     from econ_baselines.commands._episodes import Saved, is_recording, pictures, start

@@ -21,14 +21,14 @@ def serve(
         str,
         Argument(
             metavar="SCENARIO",
-            help="A scenario. Or a run, pretrained:NAME or module:factory, which then plays the free seats.",
+            help="A scenario, or a policy for the free seats: a run, pretrained:NAME or module:factory.",
         ),
     ] = "gather_trade_build_v0",
     out: Annotated[
         Path,
         Option(
             metavar="FILE",
-            help="The recording (.npz), or that and a page (.html). A name in use is numbered.",
+            help="Where to save the game: .npz, or .html for a page too. A name in use gets a number.",
         ),
     ] = Path("game.npz"),
     settings: options.Settings = None,
@@ -43,10 +43,12 @@ def serve(
             "--role", metavar="ROLE", help="A role that the join link offers; repeatable. By default, all."
         ),
     ] = None,
-    host: Annotated[str, Option(help="Where to listen. 0.0.0.0 lets in other machines.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    host: Annotated[
+        str, Option(help="The address to listen on. 0.0.0.0 admits other machines.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="The port to listen on. 0 picks a free one.")] = 8000,
     url: Annotated[str | None, Option(help="The address in the links, if players need another.")] = None,
-    observations: Annotated[bool, Option(help="Keep what the agents see in the recording.")] = True,
+    observations: Annotated[bool, Option(help="Store the observations in the recording.")] = True,
     scenario: options.Scenario = None,
     checkpoint: options.Checkpoint = "best",
     imports: options.Imports = None,

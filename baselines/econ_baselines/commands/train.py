@@ -18,13 +18,15 @@ def train(
     ] = None,
     out: Annotated[
         str | None,
-        Option(metavar="DIR", help="A folder, or s3://bucket/prefix. The default is new, in runs/."),
+        Option(
+            metavar="DIR", help="The run's folder, or s3://bucket/prefix. The default is a new one in runs/."
+        ),
     ] = None,
     settings: options.Settings = None,
     hyperparameters: Annotated[
         str | None, Option(metavar="FILE", help="A flat hyperparameter file, as for AWS DeepRacer.")
     ] = None,
-    resume: Annotated[bool, Option("--resume", help="Carry on from the run's last checkpoint.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Continue from the run's last checkpoint.")] = False,
     profile: Annotated[
         bool, Option("--profile", envvar="IS_PROFILER_ON", help="Profile rollouts and training.")
     ] = False,
@@ -35,15 +37,29 @@ def train(
     s3_endpoint: options.Endpoint = None,
     s3_kms_key: Annotated[
         str | None,
-        Option(metavar="KEY", envvar="S3_KMS_CMK_ARN_ENV", help="Encrypt every write.", rich_help_panel=_S3),
+        Option(
+            metavar="KEY",
+            envvar="S3_KMS_CMK_ARN_ENV",
+            help="A KMS key that encrypts every write.",
+            rich_help_panel=_S3,
+        ),
     ] = None,
-    s3_acl: Annotated[bool, Option(help="Send bucket-owner-full-control.", rich_help_panel=_S3)] = True,
+    s3_acl: Annotated[
+        bool, Option(help="Send the bucket-owner-full-control ACL.", rich_help_panel=_S3)
+    ] = True,
     s3_local_copy: Annotated[
         str | None,
-        Option(metavar="DIR", help="Train here, not in runs/s3/BUCKET/PREFIX.", rich_help_panel=_S3),
+        Option(
+            metavar="DIR",
+            help="The folder to train in. The default is runs/s3/BUCKET/PREFIX.",
+            rich_help_panel=_S3,
+        ),
     ] = None,
 ) -> None:
-    """Train a recipe. Ctrl-C saves and stops; --resume carries on."""
+    """Train agents with a recipe, which names an algorithm and its settings.
+
+    Ctrl-C saves a checkpoint and stops, and --resume continues from it.
+    """
     out = options.out_folder(out, recipe or "", resume)
     s3 = options.s3_options(endpoint=s3_endpoint, kms_key=s3_kms_key, acl=s3_acl, local_copy=s3_local_copy)
     console = Console(stderr=True, soft_wrap=True)

@@ -22,9 +22,9 @@ from econ_envs import Batch
 
 
 class DropoutDQN(DQN):
-    """Learns from decisions alone. An episode's end is final, also at the time limit.
+    """Masked DQN that learns only from decisions. An episode's end is final, also at the time limit.
 
-    Dropout acts in `decide` alone. In the fit, its noise would drown the gaps between actions.
+    Dropout acts only in `decide`. In the update, its noise would swamp the differences between actions.
     """
 
     policy: QPolicy

@@ -54,7 +54,7 @@ class DQNLearner(NetworkLearner):
     def __init__(self, recipe: DQNRecipe) -> None:
         super().__init__(recipe)
         batch = self.batch
-        one_each = sum(step_bytes(batch, t.role) / batch.n_slots(t.role) for t in self.teams.values())
+        one_each = sum(step_bytes(batch, t.role) / batch.n_slots(t.role) for t in self.trainers.values())
         if (size := recipe.buffer_size * recipe.stack_size * one_each) > MAX_REPLAY_BYTES:
             raise ValueError(
                 f"the replay buffers would take {size / 2**30:.1f} GiB, over the limit of "
@@ -67,6 +67,6 @@ class DQNLearner(NetworkLearner):
 
     def _act(self, **more: Any) -> dict[str, Any]:
         self._keep_probability = self.recipe.keep_probability(self.steps)
-        for trainer in self.teams.values():
+        for trainer in self.trainers.values():
             trainer.model.keep_probability = self._keep_probability
         return super()._act()

@@ -13,7 +13,7 @@ Keep = Annotated[float, Field(gt=0, le=1)]
 
 
 class DQNRecipe(NetworkRecipe):
-    """Masked DQN with one Q-network for each role, which explores by dropout."""
+    """The settings of `econ train dqn_dropout`: masked DQN with a network for each role, and dropout."""
 
     learner: str = "dqn_dropout"
     scenario: str = "one_step_economy_v0"
@@ -31,7 +31,7 @@ class DQNRecipe(NetworkRecipe):
     num_epochs: int = Field(default=1, ge=1, le=1000)
     """How often a decision is replayed, on average."""
     lr: float = Field(default=2e-3, gt=0, le=1)
-    """Adam's step size. It falls to zero over the second half of the run."""
+    """Adam's learning rate. It falls to zero over the second half of the run."""
     discount_factor: Share = 0.95
     """The discount from one decision to the next."""
     loss_type: Literal["mean squared error", "huber"] = "huber"
@@ -42,11 +42,11 @@ class DQNRecipe(NetworkRecipe):
     exploration_type: Literal["dropout", "categorical", "e-greedy"] = "dropout"
     """Act greedily on a network sampled by dropout (`categorical` means the same), or e-greedily."""
     keep_initial: Keep = 0.7
-    """The chance that dropout keeps a unit, at the start."""
+    """The probability that dropout keeps a unit, at the start."""
     keep_final: Keep = 0.9
-    """That chance after `keep_steps`. It may be the lower of the two."""
+    """That probability after `keep_steps`. It may be lower than `keep_initial`."""
     keep_steps: int = Field(default=500_000, ge=1)
-    """The world-steps over which it moves."""
+    """The environment steps over which it moves from `keep_initial` to `keep_final`."""
 
     def without_effect(self) -> Reasons:
         yield from super().without_effect()

@@ -22,7 +22,7 @@ class Dispatcher:
         self._out = 0
 
     def gather(self) -> None:
-        """Returns as soon as the strategy is ready. Unless it is synchronous, other tasks are still out."""
+        """Wait until the strategy is ready to update. Unless it is synchronous, other tasks are still out."""
         strategy, settings = self._strategy, self._strategy.settings
         if settings.synchronous:
             wanted = 0
@@ -60,7 +60,22 @@ class Dispatcher:
 def evolve(
     objective: Objective, strategy: Strategy, updates: int, evaluators: Evaluators | None = None
 ) -> np.ndarray:
-    """Bring the strategy to version `updates`, and return its parameters. By default on 2 new processes."""
+    """Maximise an objective by evolution strategies.
+
+    Args:
+        objective: A function from a vector of shape (parameters,) to a number. It is pickled with every task,
+            so keep it small.
+        strategy: The `Strategy` to update. One that was loaded from a store continues from its version.
+        updates: The version at which to stop.
+        evaluators: Where the objective runs. The default is 2 new local processes.
+
+    Returns:
+        The final parameters, of shape (parameters,).
+
+    Raises:
+        ValueError: If the objective returns NaN.
+        OSError: If the evaluators go away, or die three times over one task.
+    """
     whole_number("updates", updates, 1)
     if evaluators is None:
         with local_evaluators(2) as evaluators:

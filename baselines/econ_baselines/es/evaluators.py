@@ -23,15 +23,26 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Evaluators:
-    """`count` says how many tasks the executor can work on at once, which may change."""
+    """The workers that evaluate an objective."""
 
     executor: Executor
+    """Any `concurrent.futures` executor."""
     count: Callable[[], int]
+    """A function that returns how many tasks the executor can now work on at once."""
 
 
 @contextmanager
 def local_evaluators(processes: int) -> Iterator[Evaluators]:
-    """With 0 processes, tasks are evaluated in this one. An exception ends the tasks that are under way."""
+    """Start local processes as evaluators, in a `with` block. An exception ends the tasks under way.
+
+    The processes import the main script, so use this under `if __name__ == "__main__":`.
+
+    Args:
+        processes: Their number, up to 1,024 (61 on Windows). With 0, tasks are evaluated in this process.
+
+    Yields:
+        The `Evaluators`.
+    """
     whole_number("processes", processes, 0, MAX_PROCESSES)
     if sys.platform == "win32" and processes > _MAX_ON_WINDOWS:
         log.warning("using %d processes, not %d: a pool takes no more on Windows", _MAX_ON_WINDOWS, processes)
@@ -48,7 +59,20 @@ def local_evaluators(processes: int) -> Iterator[Evaluators]:
 
 @contextmanager
 def cluster_evaluators(address: str) -> Iterator[Evaluators]:
-    """The workers of the Dask scheduler at `address`, which gives a lost worker's tasks to the others."""
+    """Use a Dask cluster's workers as evaluators, in a `with` block. It needs the extra `cluster`.
+
+    Dask gives a lost worker's tasks to the others. It exchanges pickles, so use only a trusted scheduler.
+
+    Args:
+        address: The scheduler's address, such as "tcp://scheduler:8786".
+
+    Yields:
+        The `Evaluators`.
+
+    Raises:
+        ValueError: If the scheduler cannot be reached within 10 seconds.
+        OSError: If the scheduler goes away.
+    """
     from distributed import Client
     from distributed.comm import CommClosedError
 
@@ -88,7 +112,7 @@ class _Here(Executor):
 
 
 class _Processes(Executor):
-    """The death of one process breaks its whole pool, so this starts another."""
+    """A process pool that starts a new one when the death of a process has broken it."""
 
     def __init__(self, processes: int) -> None:
         context = multiprocessing.get_context("spawn")
@@ -115,7 +139,7 @@ class _Processes(Executor):
 
 @contextmanager
 def _deaf_children() -> Iterator[None]:
-    """A process that starts within this hears no Ctrl-C during its imports. Windows has no such mask."""
+    """Block Ctrl-C during the imports of processes that start within this. Windows has no such mask."""
     mask = getattr(signal, "pthread_sigmask", None)
     before = mask and mask(signal.SIG_BLOCK, {signal.SIGINT})
     try:

@@ -15,17 +15,17 @@ SCENARIO = "one_step_economy_v0"
 
 
 class ESPlannerRecipe(StrategySettings, Recipe):
-    """Evolves a tax schedule against workers who give their best responses."""
+    """The settings of `econ train es_planner`, which evolves a tax schedule against exact best responses."""
 
     learner: str = "es_planner"
     scenario: str = SCENARIO
-    """The one economy whose workers' best responses are known."""
+    """Always the one-step economy, whose workers' best responses are known."""
     device: Literal["cpu"] = "cpu"
     """Evaluators run on the CPU."""
     n_worlds: int = Field(default=1, ge=1, le=1)
     """An evaluator plays one world at a time."""
     total_steps: int = Field(default=20_000, ge=1)
-    """World-steps to train for. Each sample is one episode of two."""
+    """The environment steps to train for. A sample is an episode of two steps, unless it is dropped."""
     evaluation_worlds: int = Field(default=1, ge=1)
     """Episodes in one evaluation. They are all alike."""
     evaluators: int = Field(default=2, ge=0, le=MAX_PROCESSES)
@@ -39,11 +39,11 @@ class ESPlannerRecipe(StrategySettings, Recipe):
     sigma: float = Field(default=0.2, gt=0, le=1)
     """The standard deviation of the noise on each rate, at the start."""
     lr: float = Field(default=0.015, gt=0, le=1)
-    """The step size at the start."""
+    """The learning rate at the start."""
     schedule: Schedule = "linear"
     """How `sigma` and `lr` fall together over the run."""
     final_share: float = Field(default=0.03, gt=0, le=1)
-    """The share of them that is left at the end, unless they are constant."""
+    """The share of `sigma` and `lr` that is left at the end, unless the schedule is constant."""
 
     @model_validator(mode="after")
     def _has_a_schedule_to_find(self) -> Self:

@@ -19,9 +19,16 @@ Model = Mapping[str, np.ndarray]
 
 
 class ModelStore:
-    """Keeps the latest `max_to_keep` versions, and starts with those that `folder` holds.
+    """The latest versions of a model, each in a checkpoint file. `store[version]` gives its arrays by name.
 
-    A new version atomically takes the oldest one's file. With no folder, they are in memory alone.
+    A new version atomically replaces the oldest one's file. Use a folder for one learner at a time.
+
+    Args:
+        folder: Where the files are kept, or None to keep them in memory. Versions there are loaded.
+        max_to_keep: The number of versions to keep, up to 1,000.
+
+    Raises:
+        ValueError: If a file in the folder is damaged, or has a newer format.
     """
 
     def __init__(self, folder: str | os.PathLike[str] | None, max_to_keep: int) -> None:
@@ -35,14 +42,14 @@ class ModelStore:
 
     @property
     def versions(self) -> list[int]:
-        """Oldest first."""
+        """The numbers of the stored versions, oldest first."""
         return sorted(self._models)[-self._max_to_keep :]
 
     def __getitem__(self, version: int) -> Model:
         return self._models[version]
 
     def save(self, version: int, model: Model) -> None:
-        """Makes this the latest version: any that were later are forgotten."""
+        """Store a model's arrays as the latest version. Any later versions are forgotten."""
         kept = [old for old in sorted(self._models) if old < version]
         kept = kept[max(0, len(kept) + 1 - self._max_to_keep) :]
         if self._folder:

@@ -15,6 +15,8 @@ from econ_envs.core.settings import Settings
 
 
 class StrategySettings(Settings):
+    """The hyperparameters of a `Strategy`."""
+
     seed: int = Field(default=0, ge=0, lt=2**32)
     """The seed of the noise."""
     batch_size: int = Field(default=16, ge=1, le=2**16)
@@ -22,11 +24,11 @@ class StrategySettings(Settings):
     sigma: float = Field(default=0.1, gt=0, le=1e100)
     """The standard deviation of the noise at the start."""
     lr: float = Field(default=0.03, gt=0, le=1e100)
-    """The step size at the start."""
+    """The learning rate at the start."""
     schedule: Schedule = "constant"
     """How `sigma` and `lr` fall together over the run."""
     final_share: float = Field(default=0.1, gt=0, le=1)
-    """The share of them that is left at the end, unless they are constant."""
+    """The share of `sigma` and `lr` that is left at the end, unless the schedule is constant."""
     optimizer: Method = "adam"
     """Adam, or plain gradient ascent."""
     max_to_keep: int = Field(default=10, ge=1, le=MAX_TO_KEEP)
@@ -38,10 +40,23 @@ class StrategySettings(Settings):
 
 
 class Strategy:
-    """Maximises: `ask` for tasks, `tell` their results in any order, and `update` whenever it is `ready`.
+    """Asynchronous evolution strategies with mirrored sampling, which maximise an objective.
 
-    `bounds` holds the parameters, though not the samples around them. `store` is a folder for the model
-    store; if it holds versions, the latest takes the place of `initial`.
+    `ask` for tasks, `tell` their results in any order, and `update` whenever it is `ready`.
+
+    Args:
+        initial: The first parameters, of shape (parameters,).
+        settings: The hyperparameters.
+        bounds: The lowest and highest parameters, as numbers or vectors. Samples may lie outside them.
+        store: A folder for the `ModelStore`. If it holds versions, the latest replaces `initial`.
+
+    Attributes:
+        parameters: The current parameters.
+        version: The number of updates so far.
+        dropped: The number of results that came too late to be used.
+
+    Raises:
+        ValueError: If `initial` is not a finite vector within the bounds, or the store holds another model.
     """
 
     def __init__(
@@ -70,25 +85,39 @@ class Strategy:
 
     @property
     def sigma(self) -> float:
+        """The current standard deviation of the noise."""
         return self.settings.sigma * self._share
 
     @property
     def ready(self) -> bool:
+        """Whether `batch_size` results are waiting for an update."""
         return len(self._results) >= self.settings.batch_size
 
     def ask(self) -> Task:
+        """Return a new `Task` for the current parameters."""
         self._asked += 1
         return Task((self.settings.seed, self._asked), self.version, self.parameters.copy(), self.sigma)
 
     def tell(self, result: Result) -> None:
-        """A result whose version has left the store is counted in `dropped`."""
+        """Accept a task's result. One whose version has left the store is counted in `dropped` instead."""
         if result.version in self.store.versions:
             self._results.append(result)
         else:
             self.dropped += 1
 
     def update(self, progress: float = 0.0) -> dict[str, float]:
-        """Make the next version from all results told. `progress` is the share of the run that is done."""
+        """Update the parameters from all the results that are waiting.
+
+        Args:
+            progress: The share of the run that is done, for the schedule of `sigma` and `lr`.
+
+        Returns:
+            The metrics `mean_return`, `sigma`, `version`, `dropped` and `staleness`, which is the mean age of
+            the results in versions.
+
+        Raises:
+            ValueError: If no result is waiting.
+        """
         if not self._results:
             raise ValueError("there are no results to learn from: tell() some first")
         settings, results, self._results = self.settings, sorted(self._results), []
@@ -100,11 +129,11 @@ class Strategy:
         self.version += 1
         self._share = share_left(settings.schedule, settings.final_share, progress)
         self.store.save(self.version, self.state())
-        figures = {"mean_return": float(returns.mean()), "staleness": staleness, "sigma": self.sigma}
-        return figures | {"version": self.version, "dropped": self.dropped}
+        metrics = {"mean_return": float(returns.mean()), "staleness": staleness, "sigma": self.sigma}
+        return metrics | {"version": self.version, "dropped": self.dropped}
 
     def state(self) -> dict[str, np.ndarray]:
-        """One version, as the store keeps it."""
+        """Return the current version as arrays by name, as the store keeps it."""
         state: dict[str, Any] = {
             "parameters": self.parameters,
             "counts": [self.version, self.dropped, self._asked],
@@ -114,6 +143,7 @@ class Strategy:
         return {name: np.array(value) for name, value in (state | self._optimizer.arrays("adam/")).items()}
 
     def load_state(self, state: Mapping[str, np.ndarray]) -> None:
+        """Restore a result of `state`. Raises ValueError if its size or optimiser differs."""
         for name, array in self.state().items():
             if name not in state or state[name].shape != array.shape:
                 raise ValueError(
@@ -127,10 +157,11 @@ class Strategy:
         self.store.save(self.version, self.state())
 
     def _gradient(self, results: list[Result], ranks: np.ndarray) -> np.ndarray:
-        """From the current parameters, a pair's samples lie at `drift + offset` and `drift - offset`.
+        """Estimate the gradient from results that may be stale.
 
-        Weighted by their ranks alone, the drift would act as momentum, as old samples mostly rank low, and
-        overshoot. So it counts only as far as the pair beat the newest pairs, and for no more than sigma.
+        From the current parameters, a pair's samples lie at `drift + offset` and `drift - offset`. Weighted
+        by their ranks alone, the drift would act as momentum, as old samples mostly rank low, and overshoot.
+        So it counts only as far as the pair beat the newest pairs, and for no more than sigma.
         """
         versions, total = np.array([result.version for result in results]), np.zeros_like(self.parameters)
         newest = ranks[versions == versions.max()].mean()
@@ -146,7 +177,7 @@ class Strategy:
 
 
 def centred_ranks(returns: np.ndarray) -> np.ndarray:
-    """From -0.5 for the lowest to 0.5 for the highest. Equal returns share a rank."""
+    """Rank the returns from -0.5 for the lowest to 0.5 for the highest. Equal returns share a rank."""
     ordered = np.sort(returns, axis=None)
     ranks = (np.searchsorted(ordered, returns, "left") + np.searchsorted(ordered, returns, "right") - 1) / 2
     return ranks / (returns.size - 1) - 0.5

@@ -1,4 +1,4 @@
-"""What the learner and its evaluators say to each other. The noise itself never travels, only its seed."""
+"""The messages between a strategy and its evaluators. They carry the noise's seed, not the noise."""
 
 import math
 from collections.abc import Callable
@@ -11,21 +11,30 @@ Seed = tuple[int, int]
 
 
 class Result(NamedTuple):
+    """The result of one `Task`, for `Strategy.tell`."""
+
     seed: Seed
+    """The task's seed."""
     version: int
+    """The task's version of the parameters."""
     returns: tuple[float, float]
-    """With the noise added, and with it subtracted."""
+    """The objective with the noise added, and with it subtracted."""
 
 
 class Task(NamedTuple):
-    """A clone of one version of the model, and the seed of one mirrored pair of samples."""
+    """One mirrored pair of samples to evaluate, from `Strategy.ask`."""
 
     seed: Seed
+    """The seed of the noise."""
     version: int
+    """The version of the parameters."""
     parameters: np.ndarray
+    """A copy of the parameters, of shape (parameters,)."""
     sigma: float
+    """The standard deviation of the noise."""
 
     def evaluate(self, objective: Objective) -> Result:
+        """Evaluate the objective at both samples, and return their `Result`. Raises ValueError for NaN."""
         offset = self.sigma * noise(self.seed, len(self.parameters))
         returns = float(objective(self.parameters + offset)), float(objective(self.parameters - offset))
         if any(map(math.isnan, returns)):

@@ -12,10 +12,10 @@ from econ_envs.one_step_economy_v0 import Solver
 
 @dataclass(frozen=True)
 class Welfare:
-    """Of a schedule in the one-step economy, when workers give their best responses."""
+    """The welfare of a tax schedule in the one-step economy, when workers give their best responses."""
 
     settings: str
-    """The economy's, as JSON."""
+    """The economy's settings, as JSON."""
     bounds: tuple[float, float]
 
     def __call__(self, rates: np.ndarray) -> float:

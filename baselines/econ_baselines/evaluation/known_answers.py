@@ -13,7 +13,7 @@ from econ_envs.one_step_economy_v0 import Settings, Solver
 def known_answers(batch: Batch) -> dict[str, float | None]:
     """Means over the worlds of the workers' `regret` and, with a planner, of its schedule's `gap_closed`.
 
-    A figure is None if the settings leave it undefined, as when no schedule does better than no tax.
+    A metric is None if the settings leave it undefined, as when no schedule does better than no tax.
     """
     settings = batch.settings
     if type(settings) is not Settings or settings.extra_components:
@@ -22,10 +22,10 @@ def known_answers(batch: Batch) -> dict[str, float | None]:
         return {}
     solver, metrics = _solver(settings, get_ident()), batch.metrics()
     rates = np.column_stack([metrics[f"tax_rate_{bracket}"] for bracket in range(len(solver.cutoffs))])
-    figures = {"regret": _mean(lambda: solver.regret(rates, batch.agent_metrics()["labor"]))}
+    results = {"regret": _mean(lambda: solver.regret(rates, batch.agent_metrics()["labor"]))}
     if "planner" in batch.roles:
-        figures["gap_closed"] = _mean(lambda: solver.gap_closed(rates))
-    return figures
+        results["gap_closed"] = _mean(lambda: solver.gap_closed(rates))
+    return results
 
 
 @lru_cache(maxsize=4)

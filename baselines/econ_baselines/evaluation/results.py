@@ -24,15 +24,33 @@ def evaluate(
     panel: str | os.PathLike[str] | None = None,
     **env_overrides: Any,
 ) -> dict[str, Any]:
-    """Means over one episode in each world, ready for JSON. The same arguments give the same result.
+    """Evaluate a policy over one episode in each of several worlds, at the full cost of labour.
 
-    `score` is the mean utility of the mobile agents, or the metric that the policy's `score_name` names.
-    `rewards` is the total reward of one agent of each role.
-    The one-step economy adds `regret` and `gap_closed`.
-    `utility` and `houses` are by skill rank, lowest first, among those present at the end.
-    The roles in `random_roles` take random legal actions, as a yardstick.
-    A trained policy plays its own economy. Any other `Policy` needs a `scenario`.
-    `panel` names a .csv or .parquet file for these episodes' `Panel`.
+    The same arguments give the same result.
+
+    Args:
+        policy: Any `econ_envs.Policy`.
+        n_worlds: The number of episodes.
+        seed: The seed of the worlds and of the policy.
+        random_roles: Roles that take random legal actions instead, as a baseline.
+        scenario: The scenario to play. The default is the one that a trained policy was trained in.
+        panel: A .csv or .parquet file to which these episodes' `Panel` is written.
+        **env_overrides: Changes to the scenario's settings.
+
+    Returns:
+        A dict of means over the episodes, ready for JSON. A value that is undefined is None.
+
+        - `score`: the mobile agents' mean utility, or the metric that the policy's `score_name` names.
+        - `productivity`, `equality`, `welfare`, `mean_utility`: those metrics at the end of the episode.
+        - `rewards`: the return of one agent of each role.
+        - `tax_rates`: the marginal rate in each bracket.
+        - `utility`, `houses`: lists by skill rank, lowest first, of the agents present at the end.
+        - `regret`, `gap_closed`: in the one-step economy only, the workers' regret and, with a planner, the
+          share of the gap in welfare between no tax and the optimum that its schedule closes.
+
+    Raises:
+        TypeError: If the policy has no recipe and no `scenario` is given.
+        ValueError: If a role or a setting is unknown, or the policy does not fit the settings.
     """
     env = env_overrides | ({"ledger": True} if panel else {})
     return evaluate_in(_batch_for(policy, n_worlds, seed, scenario, env), policy, seed, random_roles, panel)

@@ -15,7 +15,7 @@ LIMIT = 10  # on scaled inputs, so that one rich agent cannot swamp a layer
 ILLEGAL = 1e8  # taken off an illegal action's logit; finite, so that 0 * log(0) is 0
 NOT_A_NUMBER = "the policy gives NaN: an observation or reward is not finite, or lr is too high"
 MISFIT = "the stored weights do not fit the network that the recipe describes"
-NARROWEST = 0.25  # the width of a bell curve, in choices: enough to all but settle on one
+NARROWEST = 0.25  # the width of a Gaussian, in choices: enough to all but settle on one
 _LOWEST = -80  # below the best logit. Lower ones would give subnormal numbers, which are slow.
 _STEPS = 2**24  # of a float32 from 0 to 1
 _FEW_ROWS = 16
@@ -51,7 +51,7 @@ class Actor:
         self._weights, self._names, self._curves = weights, names, curves
 
     def logits(self, flat: np.ndarray) -> np.ndarray:
-        """As (choices, rows), for an observation in each row."""
+        """Return logits of shape (choices, rows), for an observation in each row."""
         if len(flat) <= _FEW_ROWS:
             return self._forward(flat)
         with _libraries().limit(limits=1):  # Threads cost more than they gain, above all on a busy machine.
@@ -82,7 +82,7 @@ class Uniforms:
         np.random.RandomState(self._twister).seed(seed)  # the legacy seeding, which is torch's
 
     def points(self, count: int, rising: bool) -> np.ndarray:
-        """In (0, 1]: just above each number if `rising`, or else 1 less the number."""
+        """Draw numbers in (0, 1]: just above each of torch's if `rising`, or else 1 less it."""
         steps = (self._twister.random_raw(count) & (_STEPS - 1)).astype(np.float32)
         return (steps + 1 if rising else _STEPS - steps) / _STEPS
 

@@ -36,7 +36,7 @@ class DecisionBuffer(RolloutBuffer):
 
     @property
     def columns(self) -> Mapping[str, Tensor]:
-        """With a central critic, "world" indexes "state", which has a row for each step of a world."""
+        """The samples. With a central critic, "world" indexes "state", which has a row per world and step."""
         return self._columns | ({"state": self._states} if self._n_states else {})
 
     @cached_property

@@ -15,7 +15,7 @@ from econ_baselines.rollout.learner import BatchLearner
 
 
 class NetworkLearner(BatchLearner):
-    """Every schedule is a function of `steps`, so it needs no state of its own."""
+    """The base of the PPO and DQN learners. Every schedule is a function of `steps`, and so has no state."""
 
     recipe: NetworkRecipe
     _trainer: type[Trainer]
@@ -27,12 +27,17 @@ class NetworkLearner(BatchLearner):
         self.budget = plan(recipe, recipe.example())
         super().__init__(recipe, self.budget.n_worlds, self.budget.groups)
         self.total_steps, self._began = self.budget.total_steps, 0.0  # the progress at the round's start
-        self.teams = {
+        self.trainers = {
             name: self._make_trainer(role, None if recipe.share_policy else slots.start)
             for name, (role, slots) in agent_groups(self.batch, self.roles, recipe.share_policy).items()
         }
-        if not any(getattr(trainer.model, "fused", None) for trainer in self.teams.values()):
+        if not any(getattr(trainer.model, "fused", None) for trainer in self.trainers.values()):
             torch.set_num_threads(recipe.threads)
+
+    @property
+    def teams(self) -> dict[str, Trainer]:
+        """An alias of `trainers`."""
+        return self.trainers
 
     @property
     def finished(self) -> bool:
@@ -46,25 +51,25 @@ class NetworkLearner(BatchLearner):
         )
         for _ in range(self._round_steps()):
             step = self.step(self._act())
-            for trainer in self.teams.values():
+            for trainer in self.trainers.values():
                 self.results[f"reward/{trainer.role}"] += trainer.credit(step)
             if self.finished or self.episodes >= enough:
                 break
 
     def update(self) -> dict[str, float]:
         """The metrics of a role's networks are averaged."""
-        for trainer in self.teams.values():
+        for trainer in self.trainers.values():
             for name, value in trainer.learn(self._began, self.finished).items():
                 self.results[f"{name}/{trainer.role}"].append(value)
         epsilon = self.recipe.epsilon(self.steps)
         return super().update() | ({} if epsilon is None else {"epsilon": epsilon})
 
     def state(self) -> dict[str, np.ndarray]:
-        return super().state() | nest({f"roles/{name}": each.state() for name, each in self.teams.items()})
+        return super().state() | nest({f"roles/{name}": each.state() for name, each in self.trainers.items()})
 
     def load_state(self, state: Mapping[str, np.ndarray]) -> None:
         super().load_state(state)
-        for name, trainer in self.teams.items():
+        for name, trainer in self.trainers.items():
             trainer.load_state(section(state, f"roles/{name}"))
 
     def _round_steps(self) -> int:
@@ -76,7 +81,7 @@ class NetworkLearner(BatchLearner):
     def _act(self, **more: Any) -> dict[str, Any]:
         parts: dict[str, list[torch.Tensor]] = {role: [] for role in self.roles}
         epsilon = self.recipe.epsilon(self.steps)
-        for trainer in self.teams.values():
+        for trainer in self.trainers.values():
             parts[trainer.role].append(trainer.act(self.observations[trainer.role], epsilon, **more))
         actions = {role: torch.cat(part, dim=1) if part[1:] else part[0] for role, part in parts.items()}
         return {role: each if each.is_cuda else each.numpy() for role, each in actions.items()}

@@ -32,7 +32,7 @@ class NetworkPolicy(TrainedPolicy):
 
     @cached_property
     def models(self) -> dict[str, Any]:
-        """Each group's SB3 model. The policy plays by their weights from then on."""
+        """The SB3 model of each role or slot. Once they exist, the policy uses their weights."""
         models = {
             name: self._make_model(self.recipe, self._example, g.role) for name, g in self.groups.items()
         }

@@ -11,25 +11,28 @@ from econ_envs.core.settings import Reasons
 
 class NetworkRecipe(RolloutRecipe):
     hidden: tuple[Width, ...] = Field(default=(64, 64), min_length=1, max_length=8)
-    """The widths of the layers, which all outputs share."""
+    """The widths of the hidden ReLU layers, which all outputs share."""
     share_policy: bool = True
-    """One network for each role, or else one for each of its slots."""
+    """Whether the agents of a role share one network. Otherwise each slot has its own."""
     map_encoder: Literal["flat", "conv"] = "flat"
-    """How the maps of a structured observation reach the first layer: as they are, or convolved."""
+    """How the maps of a structured observation are encoded: flattened, or by two convolutions."""
     ordered_actions: bool = False
-    """Whether the choices lie on a scale, as hours do. The policy is then a bell curve over them."""
+    """Whether the choices lie on a scale, as hours do. The policy is then a discretised Gaussian."""
     stack_size: int = Field(default=1, ge=1, le=16)
-    """How many of its latest observations a policy sees."""
+    """The number of latest observations that a policy sees (frame stacking)."""
     n_steps: int = Field(default=16, ge=1)
     """Steps of each world between updates."""
     num_episodes_between_training: int | None = Field(default=None, ge=1)
-    """Whole episodes between updates, summed over the worlds. It replaces `n_steps`."""
+    """Whole episodes between updates, summed over the worlds. It replaces `n_steps`.
+
+    It lowers `n_worlds` to a divisor of the count where that keeps over half of the worlds.
+    """
     exploration_type: str
     """The learner's own way to explore, or `e-greedy`."""
     e_greedy_value: Share = 0.05
-    """The chance of a random legal action in e-greedy exploration, once it has fallen from 1."""
+    """The final epsilon of e-greedy exploration, which is the probability of a random legal action."""
     epsilon_steps: int = Field(default=10_000, ge=1)
-    """The world-steps over which it falls."""
+    """The environment steps over which epsilon falls from 1 to `e_greedy_value`."""
 
     def without_effect(self) -> Reasons:
         yield from super().without_effect()

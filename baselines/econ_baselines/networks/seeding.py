@@ -13,7 +13,7 @@ _GLOBAL_GENERATORS = threading.RLock()
 
 
 class _OwnGenerator(TorchFunctionMode):
-    """In this thread, a call of torch with `generator=None` gets ours."""
+    """A context in which this thread's calls of torch with `generator=None` use a generator of its own."""
 
     def __init__(self, seed: int) -> None:
         self.generator = torch.Generator().manual_seed(seed)

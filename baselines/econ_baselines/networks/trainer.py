@@ -18,7 +18,7 @@ from econ_envs.core.economy import PLANNER
 
 
 class Trainer(ABC):
-    """It trains all slots of a role, or one `slot`."""
+    """Trains the model of all slots of a role, or of one `slot`."""
 
     _make_model: Callable[..., Any]
 

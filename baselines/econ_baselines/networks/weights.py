@@ -18,7 +18,7 @@ class TrainedNetwork:
     memory_size = 0
 
     def weights(self: Any) -> dict[str, Tensor]:
-        """Like `state_dict`, which lists a shared encoder three times."""
+        """Return each weight once. `state_dict` would list a shared encoder three times."""
         return dict(self.named_parameters()) | dict(self.named_buffers())
 
     @torch.no_grad()

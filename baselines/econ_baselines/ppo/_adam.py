@@ -29,7 +29,7 @@ class FlatAdam:
             parameter.data, parameter.grad = (self._view(a, parameter) for a in (self.values, self.gradient))
 
     def part(self, flat: np.ndarray, parameters: list[Tensor]) -> np.ndarray:
-        """Of an array like `values`: the entries of neighbouring parameters, joined row by row."""
+        """Return the entries of neighbouring parameters in an array like `values`, joined row by row."""
         start, size = self._starts[parameters[0]], sum(parameter.numel() for parameter in parameters)
         return flat[start : start + size].reshape(-1, *parameters[0].shape[1:])
 

@@ -42,11 +42,11 @@ def _exp(x: np.float32) -> np.float32:
 
 
 @helper
-def draw(odds: np.ndarray, totals: np.ndarray, luck: np.ndarray) -> np.ndarray:
-    """Each sample's action, for its `luck` in [0, 1)."""
+def draw(odds: np.ndarray, totals: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    """Each sample's action, for its `uniforms` in [0, 1)."""
     actions, rest = np.zeros(BLOCK, np.int32), np.zeros(BLOCK, np.float32)
-    for i in range(len(luck)):
-        rest[i] = luck[i] * totals[i]
+    for i in range(len(uniforms)):
+        rest[i] = uniforms[i] * totals[i]
     for k in range(len(odds)):
         for i in range(BLOCK):
             earlier = actions[i]

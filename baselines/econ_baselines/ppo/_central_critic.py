@@ -27,7 +27,7 @@ class Critic(NamedTuple):
 
 
 class _Embedding(NamedTuple):
-    """Of the worlds of some samples, with room for a block's pass and for the gradients."""
+    """The embedded states of some samples' worlds, with room for a block's pass and for the gradients."""
 
     places: np.ndarray  # each sample's row in the following four
     states: np.ndarray

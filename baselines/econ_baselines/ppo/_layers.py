@@ -49,7 +49,7 @@ def widened(weight: np.ndarray) -> np.ndarray:
 
 @helper
 def add(total: np.ndarray, part: np.ndarray) -> None:
-    """Where both have entries."""
+    """Add `part` to `total`, where both have entries."""
     for row in range(min(len(total), len(part))):
         for k in range(min(total.shape[1], part.shape[1])):
             total[row, k] += part[row, k]

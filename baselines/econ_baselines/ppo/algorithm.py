@@ -24,7 +24,7 @@ _Values = TypeVar("_Values", Tensor, np.ndarray)
 
 
 class FastPPO(MaskablePPO):
-    """Learns from decisions alone: a row with nothing but no-ops to choose from gives no sample.
+    """Masked PPO that learns only from decisions. A row whose only legal action is the no-op gives no sample.
 
     An episode's end is final, also at the time limit. `clip_range_vf` and `target_kl` are not used.
     """
@@ -49,7 +49,7 @@ class FastPPO(MaskablePPO):
         )
 
     def _excluded_save_params(self) -> list[str]:
-        """Without these, stock SB3 can load it."""
+        """Leave our own attributes out of a saved model, so that stock SB3 can load it."""
         return [*super()._excluded_save_params(), "generator", "fused", "rollout_buffer_class"]
 
     @torch.no_grad()

@@ -56,9 +56,9 @@ class Fused:
         self, flat: Tensor, mask: Tensor, generator: torch.Generator, **central: Tensor
     ) -> dict[str, Tensor]:
         """The "action", its "log_prob" and the "value" of each row of prepared inputs."""
-        luck = torch.rand(len(flat), generator=generator).numpy()
+        uniforms = torch.rand(len(flat), generator=generator).numpy()
         actions, chances, values = kernels.choose(
-            self.weights, self.biases, _plain(flat), _plain(mask, np.int8), luck, self._critic(central)
+            self.weights, self.biases, _plain(flat), _plain(mask, np.int8), uniforms, self._critic(central)
         )
         if np.isnan(chances).any():
             raise ValueError(NOT_A_NUMBER)
@@ -68,14 +68,18 @@ class Fused:
             "log_prob": torch.from_numpy(np.log(chances)),
         }
 
-    def _draw(self, flat: np.ndarray, mask: np.ndarray, luck: np.ndarray, sharpness: float = 1) -> np.ndarray:
+    def _draw(
+        self, flat: np.ndarray, mask: np.ndarray, uniforms: np.ndarray, sharpness: float = 1
+    ) -> np.ndarray:
         """An action for each row of observations. The logits are multiplied by `sharpness`."""
         inputs = np.multiply(flat, self._scale, dtype=np.float32)
         weights, biases = (
             (*each[:-1], each[-1] * np.float32(sharpness)) for each in (self.weights, self.biases)
         )
         masks = np.ascontiguousarray(mask, np.int8)
-        return kernels.choose(weights, biases, inputs.clip(-_LIMIT, _LIMIT, out=inputs), masks, luck, None)[0]
+        return kernels.choose(
+            weights, biases, inputs.clip(-_LIMIT, _LIMIT, out=inputs), masks, uniforms, None
+        )[0]
 
     def decide(
         self,
@@ -90,8 +94,8 @@ class Fused:
         rows, actions = kernels.deciding(masks), np.zeros((len(masks), 1), np.int64)
         if not len(rows):
             return actions
-        luck = torch.rand(len(masks), generator=generator).numpy()
-        like = {"flat": seen, "mask": masks, "value": luck, "action": actions, "log_prob": luck}
+        uniforms = torch.rand(len(masks), generator=generator).numpy()
+        like = {"flat": seen, "mask": masks, "value": uniforms, "action": actions, "log_prob": uniforms}
         new = buffer.open(rows, like, **central)
         stored = tuple([buffer.arrays[name][new] for name in like])
         network = self.weights, self.biases, self._scale, _LIMIT, self.mean[()], self.std[()]
@@ -99,7 +103,7 @@ class Fused:
 
         def work(first: int, stop: int) -> None:
             part = first * BLOCK, stop * BLOCK
-            if not kernels.decide(network, (seen, masks, luck), rows, part, stored, actions, critic):
+            if not kernels.decide(network, (seen, masks, uniforms), rows, part, stored, actions, critic):
                 raise ValueError(NOT_A_NUMBER)
 
         share(work, -(-len(rows) // BLOCK), self._threads, 1)

@@ -23,9 +23,9 @@ def choose(
     critic: central.Critic | None = None,
     first: int = 0,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each sample's action, drawn with its `luck` in [0, 1); the chance of that action; and its value.
+    """Return each sample's action, that action's probability and the sample's value.
 
-    The samples are the critic's rows from `first` on.
+    `luck` has a uniform draw in [0, 1) for each sample. The samples are the critic's rows from `first` on.
     """
     rows, choices = np.arange(len(inputs)), masks.shape[1]
     actions, chances, values = np.zeros(len(rows), np.int32), np.empty_like(luck), np.empty_like(luck)
@@ -70,20 +70,22 @@ def decide(
     critic: central.Critic | None,
 ) -> bool:
     """Choose `actions` for a part of the `rows`, and fill in their samples. False if a chance is NaN."""
-    (weights, biases, scale, limit, mean, std), (flat, masks, all_luck) = network, seen
+    (weights, biases, scale, limit, mean, std), (flat, masks, all_uniforms) = network, seen
     (inputs, legal, values, chosen, log_probs), (first, stop) = stored, part
     layers.require_fit(weights, flat.shape[1], masks.shape[1])
-    luck = np.empty(len(rows[first:stop]), np.float32)
-    for i in range(len(luck)):
+    uniforms = np.empty(len(rows[first:stop]), np.float32)
+    for i in range(len(uniforms)):
         row, place = np.uint64(rows[first + i]), np.uint64(first + i)
         for k in range(len(scale)):
             scaled = flat[row, k] * scale[k]
             inputs[place, k] = limit if scaled > limit else -limit if scaled < -limit else scaled
-        luck[i] = all_luck[row]
+        uniforms[i] = all_uniforms[row]
     layers.take(legal[first:stop], masks, rows[first:stop])
-    drawn, chances, raw = choose(weights, biases, inputs[first:stop], legal[first:stop], luck, critic, first)
+    drawn, chances, raw = choose(
+        weights, biases, inputs[first:stop], legal[first:stop], uniforms, critic, first
+    )
     total = ZERO
-    for i in range(len(luck)):
+    for i in range(len(uniforms)):
         actions[rows[first + i], 0] = chosen[first + i, 0] = drawn[i]
         values[first + i], log_probs[first + i] = raw[i] * std + mean, np.log(chances[i])
         total += chances[i]

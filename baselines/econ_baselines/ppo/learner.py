@@ -73,13 +73,13 @@ class PPOLearner(NetworkLearner):
         parent = recipe.make_policy(state)
         if not isinstance(parent, PPOPolicy) or not self.inherit(parent, self.roles):
             raise ValueError(
-                f"init_from: that {recipe.learner} run has no PPO network for {next(iter(self.teams))}"
+                f"init_from: that {recipe.learner} run has no PPO network for {next(iter(self.trainers))}"
             )
 
     def inherit(self, parent: PPOPolicy, roles: Collection[str]) -> bool:
         """Take over the parent's weights for those roles. Returns whether it had any."""
         home, found = parent.make_batch(), False
-        for name, trainer in self.teams.items():
+        for name, trainer in self.trainers.items():
             role, ours = trainer.role, trainer.model.policy
             if role in roles and (model := parent.models.get(name, parent.models.get(role))):
                 for key in "hidden", "map_encoder", "recurrent":

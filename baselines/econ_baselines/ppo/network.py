@@ -14,7 +14,7 @@ from econ_baselines.networks.weights import TrainedNetwork
 
 
 class Network(TrainedNetwork, MaskableActorCriticPolicy):
-    """Has every method of a stock policy, and `run`, the short way through for inputs already prepared.
+    """An SB3 actor-critic policy that also has `run`, a shorter forward pass for inputs already prepared.
 
     `peaks` are those of a policy over ordered actions, or 0 for free logits. With a `memory_size`, a GRU's
     output is added to the features. With a `state_size`, the critic also sees the global state.
@@ -59,7 +59,7 @@ class Network(TrainedNetwork, MaskableActorCriticPolicy):
         return self.unroll(inputs, mask)[:2]
 
     def unroll(self, inputs: Mapping[str, Tensor], mask: Tensor) -> tuple[MaskedCategorical, Tensor, Any]:
-        """Also the last memory. The rows are successive steps of as many agents as the "memory" has."""
+        """As `run`, with the last memory. The rows are successive steps of as many agents as "memory" has."""
         memory = inputs.get("memory")
         with torch.autocast(mask.device.type, torch.bfloat16, enabled=inputs["flat"].dtype == torch.bfloat16):
             features = self.features_extractor.embed(inputs)

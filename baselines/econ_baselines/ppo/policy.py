@@ -12,7 +12,12 @@ from econ_envs import Batch
 
 
 class PPOPolicy(NetworkPolicy):
-    """Draws legal actions from what it learned."""
+    """A policy that PPO has trained, as `load_policy` returns it. It samples legal actions.
+
+    It plays in NumPy, without torch, unless it has maps, stacked frames, a memory or several `peaks`, or
+    plays workers in the one-step economy. A seed gives the same actions with and without torch. It is also
+    `econ_baselines.sb3.Policy`.
+    """
 
     def __init__(self, recipe: Any, state: Mapping[str, np.ndarray]) -> None:
         super().__init__(recipe, state)
@@ -29,6 +34,17 @@ class PPOPolicy(NetworkPolicy):
         self._uniforms = Uniforms(np.random.SeedSequence(seed).generate_state(1).item())
 
     def sb3_model(self, role: str | None = None) -> Any:
+        """Return a Stable-Baselines3 model with the policy's weights, for `predict` and `save`.
+
+        The model takes the observations of a `BatchVecEnv`, inside `VecFrameStack(env, stack_size, "first")`
+        if frames are stacked. Pass `action_masks` to its `predict`. `MaskablePPO.load` opens its file.
+
+        Args:
+            role: A role or, with `share_policy=False`, a slot such as "worker_0". The default is the first.
+
+        Raises:
+            ValueError: If that role did not learn, or the policy is recurrent or has a central critic.
+        """
         if self.recipe.recurrent or self.recipe.central_critic:
             raise ValueError(
                 "MaskablePPO has no place for a memory or a central critic: use the policy's act"
@@ -65,7 +81,7 @@ class PPOPolicy(NetworkPolicy):
         return distribution.sample(self._uniforms)
 
     def _logits(self, name: str, viewer: str, rows: dict[str, np.ndarray]) -> np.ndarray | None:
-        """As (choices, rows), or None if no row may do more than nothing."""
+        """Return logits of shape (choices, rows), or None if no row has a choice."""
         if name not in self._actors:
             return self._logits_in_torch(name, viewer, rows)
         flat, mask = rows["flat"], rows["action_mask"]
@@ -91,7 +107,7 @@ class PPOPolicy(NetworkPolicy):
 
 
 class TwoLevelPolicy(PPOPolicy):
-    """A role with `ordered_actions` plays the peaks of its curves, whose spread only served to explore."""
+    """The policy of `two_level`. A role with `ordered_actions` takes its likeliest action."""
 
     score_name = "welfare"
 

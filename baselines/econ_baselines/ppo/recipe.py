@@ -28,7 +28,7 @@ _FUSED_NEEDS = {
 
 
 class PlannerRecipe(Settings):
-    """The planner decides rarely, so it learns from few samples and has settings of its own."""
+    """The planner's hyperparameters. It decides rarely, so it learns from few samples."""
 
     n_steps: int = Field(default=2, ge=1, le=4096)
     """Decisions in each world between the planner's updates."""
@@ -37,7 +37,7 @@ class PlannerRecipe(Settings):
     num_epochs: int = Field(default=4, ge=1, le=1000)
     """Passes over the samples of an update."""
     lr: float = Field(default=1e-3, gt=0, le=1)
-    """Adam's step size."""
+    """Adam's learning rate."""
     beta_entropy: float = Field(default=0.01, ge=0)
     """The weight of the entropy bonus at the start."""
     discount_factor: Share = 0.9
@@ -45,11 +45,11 @@ class PlannerRecipe(Settings):
     ordered_actions: bool = False
     """Whether each head's choices lie on a scale, as tax rates do."""
     peaks: int = Field(default=1, ge=1, le=8)
-    """How many bell curves a policy over ordered actions mixes."""
+    """The number of Gaussians in the mixture of a policy over ordered actions."""
 
 
 class LongHorizon(Settings):
-    """The second phase of a run. A short horizon learns skills sooner, but misses whatever pays late."""
+    """The hyperparameters of a run's second phase. A short horizon learns sooner, but misses late rewards."""
 
     after_steps: int = Field(default=4_000_000, ge=0)
     """The length of the first phase. `labor_ramp` and the fall of the entropy weight fit into it."""
@@ -62,46 +62,58 @@ class LongHorizon(Settings):
     gae_lambda: Share = 0.98
     """The lambda of generalised advantage estimation."""
     lr: float = Field(default=2e-3, gt=0, le=1)
-    """Adam's step size."""
+    """Adam's learning rate."""
     beta_entropy: float = Field(default=0.01, ge=0)
     """The weight of the entropy bonus, which no longer falls."""
 
 
 class PPORecipe(PPOSettings, NetworkRecipe):
-    """Masked PPO with a policy for each role, or for each agent."""
+    """The settings of `econ train ppo`: PPO with action masks, and a policy for each role or each agent.
+
+    A sample is one decision of one agent, with the rewards up to its next decision. The samples of one update
+    may take up to 4 GiB.
+    """
 
     learner: str = "ppo"
     total_steps: int = Field(default=2_000_000, ge=1)
     recurrent: bool = False
-    """Give each agent a memory: a GRU after the layers, trained through the steps of a round."""
+    """Give each agent a memory: a GRU after the layers, as wide as the last one.
+
+    It is trained through the `n_steps` of a round, and cleared at resets and for arrivals.
+    """
     central_critic: bool = False
     """Let the critic see the global state, as MAPPO's does."""
     peaks: int = Field(default=1, ge=1, le=8)
-    """How many bell curves a policy over ordered actions mixes."""
+    """The number of Gaussians in the mixture of a policy over ordered actions."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """The arithmetic of the layers in training. `auto` is bfloat16 where the processor has it."""
+    """The precision of torch's passes. `auto` is bfloat16 with AVX-512 BF16, or on a GPU that has it."""
     fused: bool | Literal["auto"] = "auto"
-    """Use compiled float32 passes for each role that picks one unordered action from a vector.
+    """Train with compiled float32 kernels in place of torch's passes.
 
-    `auto` does wherever the other settings allow it.
+    They need the CPU, `categorical` exploration, the mean squared error and no memory. `auto` uses them then,
+    unless `precision` is bfloat16. Roles with maps, several heads or ordered actions use torch.
     """
     loss_type: Literal["mean squared error", "huber"] = "mean squared error"
-    """The critic's loss."""
+    """The critic's loss. Huber's turns linear at one standard deviation of the returns."""
     exploration_type: Literal["categorical", "e-greedy"] = "categorical"
-    """Sample from the policy, or take its likeliest action but for a chance of a random legal one."""
+    """Sample from the policy, or take its likeliest action or, with probability epsilon, a random one."""
 
     final_lr_share: Share = 0
-    """The share of the step size that is left at the end."""
+    """The share of the learning rate that is left at the end."""
     averaged_share: Share = 0
-    """The run ends with the mean of the weights over this last share of it, which has less of their noise."""
+    """The final weights are the mean of those over this last share of the run, which is less noisy."""
     long_horizon: LongHorizon | None = None
-    """What all but the planner use late in the run, in place of the settings of the same names."""
+    """A second phase, in which all roles but the planner use these in place of the keys of the same names.
+
+    A scenario's default for it is dropped if you set `discount_factor`, `gae_lambda`, `n_steps` or
+    `num_episodes_between_training`.
+    """
     planner: PlannerRecipe = Field(default_factory=PlannerRecipe)
-    """What the planner uses in place of the settings of the same names."""
+    """The planner's hyperparameters, in place of the keys of the same names."""
 
     @classmethod
     def _displaced_by(cls, keys: Collection[str]) -> list[str]:
-        """Whoever sets the horizon gets a run of one phase, with that horizon throughout."""
+        """A user who sets the horizon gets a run of one phase, with that horizon throughout."""
         return ["long_horizon", "final_lr_share", "averaged_share"] if {*keys} & _HORIZON else []
 
     @model_validator(mode="after")
@@ -138,7 +150,7 @@ class PPORecipe(PPOSettings, NetworkRecipe):
         return self.final_lr_share + (1 - self.final_lr_share) * super().lr_share(progress)
 
     def _first_phase(self) -> float:
-        """Its share of the run."""
+        """Return the first phase's share of the run."""
         return min(1, self.long_horizon.after_steps / self.total_steps) if self.long_horizon else 1
 
     def _is_long(self, progress: float) -> bool:
@@ -156,23 +168,23 @@ class PPORecipe(PPOSettings, NetworkRecipe):
 
 
 class MAPPORecipe(PPORecipe):
-    """PPO with a critic that sees the global state (Yu et al. 2022)."""
+    """The settings of `econ train mappo`: PPO with a critic that sees the global state (Yu et al. 2022)."""
 
     learner: str = "mappo"
     central_critic: Literal[True] = True
 
 
 class TwoLevelRecipe(PPORecipe):
-    """PPO in two phases: the other roles first learn alone and untaxed, then the planner joins them."""
+    """The settings of `econ train two_level`: the other roles first learn untaxed, then the planner joins."""
 
     learner: str = "two_level"
     long_horizon: None = None
-    """It has phases of its own."""
+    """Always None, as this recipe has phases of its own."""
 
     tax_ramp: Ramp = (0.4, 0.7)
     """The shares of the run at which the planner joins with a tax cap of 0, and at which the cap is gone."""
     lr_ramp: Ramp = (0.5, 1)
-    """The shares of the run between which the other roles' step size falls to a hundredth."""
+    """The shares of the run between which the other roles' learning rate falls to a hundredth."""
     planner_final_entropy_share: Share = 0.05
     """The share of the planner's entropy weight that is left at the end."""
 
@@ -195,12 +207,12 @@ class TwoLevelRecipe(PPORecipe):
         return self
 
     def whole_curriculum(self) -> dict[str, Points]:
-        """Phase one sets the rates too, as the lowest rate may be a subsidy."""
+        """Return the curriculum with the tax cap. Phase one sets the rates to 0, to rule out subsidies."""
         untaxed = (0, 0), (self.tax_ramp[0], None)
         return {"tax_cap": tax_ramp(*self.tax_ramp), "tax_rates": untaxed} | super().whole_curriculum()
 
     def planner_progress(self, progress: float) -> float:
-        """How much of phase two is over. It is negative in phase one."""
+        """Return the share of phase two that is over, which is negative in phase one."""
         return (progress - self.tax_ramp[0]) / (1 - self.tax_ramp[0])
 
     def tax_cap(self, progress: float) -> float:

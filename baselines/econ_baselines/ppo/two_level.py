@@ -13,7 +13,7 @@ from econ_envs.core.economy import PLANNER
 
 
 class LatePlanner(PPOTrainer):
-    """Does nothing until it has `joined`. Its step size and entropy weight then fall over phase two."""
+    """A planner that idles until it has `joined`. Its learning rate and entropy weight then fall."""
 
     joined = False
 
@@ -49,7 +49,7 @@ class TwoLevelLearner(PPOLearner):
             )
 
     def collect(self) -> None:
-        for trainer in self.teams.values():
+        for trainer in self.trainers.values():
             if isinstance(trainer, LatePlanner):
                 trainer.joined = self.recipe.planner_progress(self.progress) >= 0
         super().collect()
@@ -61,7 +61,7 @@ class TwoLevelLearner(PPOLearner):
         return metrics
 
     def evaluate(self) -> dict[str, Any]:
-        """Workers who have yet to meet the full tax flatter welfare, so until then there is no score."""
+        """Evaluate, with no score until the tax cap is gone, as unadapted workers inflate welfare."""
         adapted = self.finished or self.progress >= self.recipe.tax_ramp[1]
         return super().evaluate() | ({} if adapted else {"score": None})
 

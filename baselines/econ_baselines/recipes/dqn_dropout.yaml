@@ -26,7 +26,7 @@ keep_initial: 0.7
 keep_final: 0.9
 keep_steps: 500_000
 
-scenarios:  # Each part replaces values above in its own scenario.
+scenarios:  # Values that apply only in one scenario.
   gather_trade_build_v0:
     env: {tax: none}
   one_step_economy_v0:

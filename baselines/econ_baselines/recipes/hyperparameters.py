@@ -27,7 +27,7 @@ def read_hyperparameters(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The flat file of a DeepRacer job. The keys that say where the job ran are passed over."""
     values = read_mapping(path)
     if passed := [key for key in values if _OF_THE_JOB.match(key)]:
-        warnings.warn(f"{path}: passing over the job's own {', '.join(passed)}", stacklevel=2)
+        warnings.warn(f"{path}: ignoring the job's own {', '.join(passed)}", stacklevel=2)
     try:
         return {key: _parse(key, value) for key, value in values.items() if key not in passed}
     except ValueError as error:

@@ -41,7 +41,7 @@ planner:
   ordered_actions: false
   peaks: 1
 
-scenarios:  # Each part replaces values above in its own scenario.
+scenarios:  # Values that apply only in one scenario.
   gather_trade_build_v0:
     env: {tax: none}
     n_worlds: 512
@@ -61,7 +61,7 @@ scenarios:  # Each part replaces values above in its own scenario.
     planner: {ordered_actions: true, n_steps: 4, num_epochs: 1, beta_entropy: 0.1}
   public_works_v0: {total_steps: 4_000_000}
   migration_v0: {total_steps: 1_500_000}
-  labor_market_v0:  # No choice changes a later round, so nobody looks ahead.
+  labor_market_v0:  # No action affects a later round, so the discount is 0.
     total_steps: 400_000
     n_steps: 6
     batch_size: 2048

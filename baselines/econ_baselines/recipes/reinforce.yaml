@@ -23,7 +23,7 @@ optimizer: adam
 weight_decay: 0.0
 initial_std: 0.5
 
-scenarios:  # Each part replaces values above in its own scenario, or kind of scenario.
+scenarios:  # Values that apply only in one scenario, or one kind of scenario.
   gymnasium: {total_steps: 200_000, n_worlds: 8, lr: 0.02, lr_schedule: linear}
   economy:
     env: {observation: compact}

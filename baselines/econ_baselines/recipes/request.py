@@ -1,4 +1,4 @@
-"""What the user asked for: a recipe, then a hyperparameter file, then single settings, each over the last."""
+"""Loads recipes. A hyperparameter file overrides the recipe, and single settings override both."""
 
 import os
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ Source = str | os.PathLike[str] | Mapping[str, Any]
 
 
 def recipes_available() -> list[str]:
-    """The names of the built-in recipes."""
+    """Return the names of the built-in recipes, in alphabetical order."""
     return sorted(LEARNERS)
 
 
@@ -24,7 +24,23 @@ def load_recipe(
     hyperparameters: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Recipe:
-    """A validated recipe with every default filled in, from a built-in name, a file or a mapping."""
+    """Load and validate a recipe, and fill in every default.
+
+    SB3's names `gamma`, `ent_coef`, `learning_rate` and `n_epochs` are accepted for `discount_factor`,
+    `beta_entropy`, `lr` and `num_epochs`.
+
+    Args:
+        recipe: A built-in name, a YAML or JSON file, or a mapping with the key `learner`.
+        hyperparameters: A flat JSON file in the format of AWS DeepRacer, which overrides the recipe.
+        settings: Values that override both, as `--set` does. Keys may be dotted, and a scenario's settings
+            need no `env.` before them.
+
+    Returns:
+        An instance of the learner's subclass of `Recipe`, such as `PPORecipe`.
+
+    Raises:
+        ValueError: If a name or a value is invalid, or one of the `settings` would have no effect.
+    """
     return Request(recipe, hyperparameters, settings).recipe()
 
 

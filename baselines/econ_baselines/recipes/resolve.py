@@ -134,7 +134,7 @@ def is_factory(source: object) -> bool:
 
 
 def modules_in(value: Any) -> list[str]:
-    """Of each `module:name` within a value."""
+    """Return the module of each `module:name` within a value."""
     if isinstance(value, Mapping | list | tuple):
         items = value.values() if isinstance(value, Mapping) else value
         return [module for item in items for module in modules_in(item)]

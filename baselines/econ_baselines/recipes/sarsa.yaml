@@ -22,7 +22,7 @@ evaluation_epsilon: 0.0
 trace_decay: 0.9
 num_epochs: 1
 
-scenarios:  # Each part replaces values above in its own scenario, or kind of scenario.
+scenarios:  # Values that apply only in one scenario, or one kind of scenario.
   gymnasium: {total_steps: 50_000, lr_schedule: linear}
   economy:
     env: {observation: compact}

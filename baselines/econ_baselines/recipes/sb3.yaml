@@ -19,7 +19,7 @@ final_entropy_share: 0.3
 masks: true
 hidden: [64, 64]
 
-scenarios:  # Each part replaces values above in its own scenario.
+scenarios:  # Values that apply only in one scenario.
   gather_trade_build_v0:
     env: {tax: none}
   one_step_economy_v0:

@@ -42,7 +42,7 @@ tax_ramp: [0.4, 0.7]
 lr_ramp: [0.5, 1.0]
 planner_final_entropy_share: 0.05
 
-scenarios:  # Each part replaces values above in its own scenario.
+scenarios:  # Values that apply only in one scenario.
   gather_trade_build_v0:
     planner: {ordered_actions: true}
     n_worlds: 512
@@ -64,7 +64,7 @@ scenarios:  # Each part replaces values above in its own scenario.
     planner_final_entropy_share: 0.1
   public_works_v0: {total_steps: 4_000_000}
   migration_v0: {total_steps: 1_500_000}
-  labor_market_v0:  # No choice changes a later round, so nobody looks ahead.
+  labor_market_v0:  # No action affects a later round, so the discount is 0.
     total_steps: 400_000
     n_steps: 6
     batch_size: 2048

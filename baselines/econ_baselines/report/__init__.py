@@ -1,4 +1,4 @@
-"""A study as one self-contained page, with its figures as CSV and JSON. Needs the extra `report`."""
+"""A study as one self-contained page, with its results as CSV and JSON. Needs the extra `report`."""
 
 from econ_baselines.report.writing import write_report
 

@@ -16,7 +16,7 @@ _TYPES = {"svg": "image/svg+xml", "csv": "text/csv", "tex": "application/x-tex"}
 
 
 def environment() -> Environment:
-    """For the templates of this package. The macro `chart` needs the global `charts`."""
+    """Return the templates' Jinja environment. The macro `chart` needs the global `charts`."""
     templates = Environment(
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, lstrip_blocks=True
     )

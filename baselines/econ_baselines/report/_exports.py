@@ -44,7 +44,7 @@ _LATEX = str.maketrans(
 class Cell:
     text: str
     notes: tuple[str, ...]
-    """Its small print and its flags."""
+    """The cell's small print and flags."""
     is_words: bool
     """A heading or a cell of the class "text", which is never taken for a number."""
 
@@ -52,7 +52,7 @@ class Cell:
         return f"{self.text} ({'; '.join(self.notes)})" if self.notes else self.text
 
     def values(self) -> dict[str, str | float | None]:
-        """By what follows its column's heading. A percentage becomes a share."""
+        """Return the cell's CSV values, by the suffix of their heading. A percentage becomes a share."""
         found: dict[str, str | float | None] = {"": None, " ±": None, " note": "; ".join(self.notes) or None}
         figure = _FIGURE.fullmatch(self.text.replace(",", "").replace("\N{MINUS SIGN}", "-"))
         if self.is_words or not figure:
@@ -62,7 +62,7 @@ class Cell:
 
 
 class Table:
-    """From the inside of a <table>: one row of headings, then rows with a cell under each of them."""
+    """A table, parsed from the inside of a <table>: one row of headings, then rows with a cell under each."""
 
     def __init__(self, markup: str) -> None:
         self._markup, rows = str(markup), _ROW.findall(markup)

@@ -1,4 +1,4 @@
-"""All that a report shows, with ways to look a figure up."""
+"""The data that a report shows, with ways to look a value up."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from econ_baselines.study.summary import Record, summarize
 from econ_baselines.study.wording import columns, printable, standings
 
 
-class Figures:
+class ReportData:
     def __init__(self, results: Record) -> None:
         self.settings = results["study"]
         self.summary = summarize(results)
@@ -28,10 +28,13 @@ class Figures:
         return [row for row in self.tables[table] if where.items() <= row.items()]
 
     def by_rank(self, table: str, regime: str, measure: str) -> dict[int, Row]:
-        """Only the ranks that have the figure."""
+        """Return a measure's row for each skill rank that has a value."""
         rows = self.rows(table, regime=regime, measure=measure)
         return {row["skill_rank"]: row for row in rows if row["mean"] is not None}
 
     def shown(self, *measures: str) -> list[str]:
-        """Those of the figures by skill that are not zero throughout."""
+        """Return those of the measures by skill that are not zero throughout."""
         return [key for key in measures if any(row["mean"] for row in self.rows("by_skill", measure=key))]
+
+
+Figures = ReportData  # an alias

@@ -1,15 +1,15 @@
-"""What the figures show. The templates put it into words."""
+"""The findings of a study, which the templates put into words."""
 
-from econ_baselines.report.figures import Figures
+from econ_baselines.report.figures import ReportData
 from econ_baselines.report.tables import UNTAXED, Row
 from econ_baselines.study.estimates import sign
 
 
-def leaders(figures: Figures) -> list[str]:
+def leaders(figures: ReportData) -> list[str]:
     return [name for name in figures.standings if figures.regimes[name]["rank"] == 1]
 
 
-def rivals(figures: Figures, name: str) -> dict[int, list[str]]:
+def rivals(figures: ReportData, name: str) -> dict[int, list[str]]:
     """The other ranked regimes that this one is clearly ahead of (1), clearly behind (-1), or neither (0)."""
     found: dict[int, list[str]] = {1: [], 0: [], -1: []}
     for other in figures.standings:
@@ -18,28 +18,28 @@ def rivals(figures: Figures, name: str) -> dict[int, list[str]]:
     return found
 
 
-def change(figures: Figures, name: str, measure: str) -> float | None:
-    """From the free market, as a share of the size of its figure."""
+def change(figures: ReportData, name: str, measure: str) -> float | None:
+    """Return a regime's difference from the free market, as a share of the free market's value."""
     gap = figures.summary["differences"][name][UNTAXED][measure]["mean"]
     base = figures.regimes[UNTAXED][measure]["mean"]
     return gap / abs(base) if base and gap is not None else None
 
 
-def best_deviation(figures: Figures, name: str) -> Row:
+def best_deviation(figures: ReportData, name: str) -> Row:
     """The rank and the kind of deviation that gain most under a regime that was checked."""
     keys = ["gain"] if figures.summary["exploitability_limit"] else ["trained", "idle"]
     rows = [row for key in keys for row in figures.by_rank("best_response", name, key).values()]
     return max(rows, key=lambda row: row["mean"])
 
 
-def false_winners(figures: Figures) -> list[str]:
+def false_winners(figures: ReportData) -> list[str]:
     """Unranked regimes that are clearly ahead of every ranked one."""
     unranked = [name for name, regime in figures.regimes.items() if not regime["rank"]]
     sides = {name: rivals(figures, name) for name in unranked}
     return [name for name, found in sides.items() if found[1] and not found[0] and not found[-1]]
 
 
-def searches_at_edge(figures: Figures) -> list[Row]:
+def searches_at_edge(figures: ReportData) -> list[Row]:
     """Chosen values at an end of the range tried, beyond which a better one may lie."""
     found = []
     for name in figures.regimes:
@@ -49,23 +49,23 @@ def searches_at_edge(figures: Figures) -> list[Row]:
     return found
 
 
-def _taxed(figures: Figures) -> list[str]:
+def _taxed(figures: ReportData) -> list[str]:
     """The regimes with an income tax."""
     return list(dict.fromkeys(row["regime"] for row in figures.tables["tax_schedules"] if row["mean"]))
 
 
-def rebated(figures: Figures) -> bool:
+def rebated(figures: ReportData) -> bool:
     """Whether revenue goes straight back to the workers. A government's treasury takes it first."""
     env = figures.settings["env"]
     return bool(env["tax"]["rebate"]) and not env.get("government")
 
 
-def net_transfers(figures: Figures, name: str) -> dict[int, float]:
+def net_transfers(figures: ReportData, name: str) -> dict[int, float]:
     return {row["skill_rank"]: row["mean"] for row in figures.rows("net_transfers", regime=name)}
 
 
-def _accounts(figures: Figures, name: str) -> dict[str, dict[int, Row]]:
-    """Its taxes and transfers: account -> skill rank -> row."""
+def _accounts(figures: ReportData, name: str) -> dict[str, dict[int, Row]]:
+    """Return a regime's taxes and transfers, as account -> skill rank -> row."""
     found: dict[str, dict[int, Row]] = {}
     for row in figures.rows("accounts", regime=name):
         if row["kind"] in ("tax", "transfer"):
@@ -73,7 +73,7 @@ def _accounts(figures: Figures, name: str) -> dict[str, dict[int, Row]]:
     return found
 
 
-def specialist(figures: Figures, name: str, activity: str) -> tuple[int, float] | None:
+def specialist(figures: ReportData, name: str, activity: str) -> tuple[int, float] | None:
     """The rank whose interval lies above all others', and its share, known if ranks are equally large."""
     rows = figures.by_rank("by_skill", name, activity)
     done = {rank: row["mean"] for rank, row in rows.items()}
@@ -86,7 +86,7 @@ def specialist(figures: Figures, name: str, activity: str) -> tuple[int, float] 
     return rank, done[rank] / sum(done.values())
 
 
-def shifters(figures: Figures) -> list[Row]:
+def shifters(figures: ReportData) -> list[Row]:
     """Tax saved, where income clearly alternates more than untaxed and its unevenness clearly pays."""
     found = []
     for name in figures.regimes:
@@ -98,5 +98,5 @@ def shifters(figures: Figures) -> list[Row]:
 
 
 def saves_tax(saved: Row) -> bool:
-    """A flat tax saves nothing, but for rounding."""
+    """Whether uneven income clearly saves tax. Under a flat tax, any saving is a rounding error."""
     return sign(saved) > 0 and saved["mean"] > 1e-6

@@ -5,12 +5,12 @@ import json
 from econ_baselines.report import findings
 from econ_baselines.report._document import environment
 from econ_baselines.report.charts import canvas, draw_charts
-from econ_baselines.report.figures import Figures
+from econ_baselines.report.figures import ReportData
 from econ_baselines.report.tables import UNTAXED
 from econ_baselines.study import _budget, summary, wording
 
 
-def page(figures: Figures) -> str:
+def page(figures: ReportData) -> str:
     templates = environment()
     templates.filters |= {
         "share_with_margin": wording._share_with_margin,

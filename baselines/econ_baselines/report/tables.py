@@ -1,4 +1,4 @@
-"""A study's figures as tidy tables. The page is drawn from these, and each is also a CSV file."""
+"""A study's results as tidy tables. The page is drawn from these, and each is also a CSV file."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -97,7 +97,7 @@ def _budgets(summary: Record) -> Iterator[Row]:
 
 
 def _accounts(results: Record) -> Iterator[Row]:
-    """Those of the ledger through which any coin went, for one agent of each skill rank."""
+    """Yield the ledger's accounts through which any coin went, for one agent of each skill rank."""
     for name in results["regimes"]:
         seeds = list(filter(None, outcomes(results, name, "accounts")))
         for kind, accounts in seeds[0].items() if seeds else ():
@@ -202,7 +202,7 @@ def _less(first: list[float | None] | None, second: list[float | None] | None) -
 
 
 def _by_rank(outcome: Record, untaxed: Record) -> Row:
-    """With the two signs of income shifted between periods. Both arguments come from the same seed."""
+    """Return an outcome by skill rank, with the two signs of income shifting. Both arguments share a seed."""
     own, key = outcome.get("by_rank", {}), "income_autocorrelation"
     booked = outcome.get("accounts", {}).get("tax", {}).get("income_tax")
     income_tax = _less([0.0] * len(booked), booked) if booked else own.get("tax")

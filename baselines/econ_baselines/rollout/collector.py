@@ -1,4 +1,4 @@
-"""The collector: the one place where training steps worlds, ends agents' episodes and resets."""
+"""The rollout collector, which steps worlds, ends agents' episodes and resets, for every learner."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -31,27 +31,32 @@ def agent_groups(batch: Batch, roles: Iterable[str], shared: bool) -> dict[str, 
 
 
 class Step(NamedTuple):
+    """The result of one step of a batch in training."""
+
     rewards: dict[str, np.ndarray]
-    """By role, as (worlds, slots)."""
+    """Each role's rewards, of shape (worlds, slots)."""
     ended: dict[str, np.ndarray]
-    """Likewise, the agents who have just left, or seen their world end or be cut short."""
+    """For each role, bools of shape (worlds, slots): the agent has left, or its world's episode has stopped.
+    """
     done: np.ndarray
-    """The worlds whose episode is over."""
+    """Bools of shape (worlds,): the episode is over."""
     cut: np.ndarray
-    """The worlds whose episode was cut short, to stagger them."""
+    """Bools of shape (worlds,): the episode was cut short, to stagger the worlds."""
     metrics: dict[str, np.ndarray]
-    """Those of all worlds before any was reset, if an episode is over."""
+    """All worlds' metrics from before any reset, of shape (worlds,). It is empty unless an episode is over.
+    """
 
 
 class Collector:
-    """`partners` maps roles to a policy or to "random". They act wherever `step` is given no action.
+    """Steps a batch for a learner.
 
-    With several `groups`, first episodes are cut short so that pairs of worlds are spread over an episode.
-    Agents whose updates all see the same part of an episode forget the rest.
+    `partners` maps roles to a policy or to "random". They act wherever `step` is given no action. With
+    several `groups`, first episodes are cut short so that pairs of worlds are spread over an episode.
+    Otherwise each update would see only one part of an episode, and agents would forget the rest.
     """
 
     before_reset: Callable[[np.ndarray], Any] | None = None
-    """It is told the indices of the worlds that are about to be reset, and returns their streams."""
+    """A function that takes the indices of the worlds about to be reset, and returns their random streams."""
 
     def __init__(
         self, batch: Batch, partners: Mapping[str, Any] | None = None, groups: int = 1, autoreset: bool = True

@@ -20,7 +20,7 @@ from econ_envs.layouts.files import BUILT_IN_MAPS
 
 
 class _Condition(NamedTuple):
-    """It is described by its effect, so that all spellings of one setting are equal."""
+    """A tax or a map, described by its effect so that equivalent settings compare equal."""
 
     name: str
     details: Mapping[str, Any] = {}

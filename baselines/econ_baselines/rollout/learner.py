@@ -15,7 +15,21 @@ from econ_envs import make_batch
 
 
 class BatchLearner(Learner):
-    """It owns the worlds, the curriculum and the partners. A subclass's `collect` extends this one."""
+    """The base class of learners that collect rollouts in one batch of worlds.
+
+    It makes and resets the worlds, follows the curriculum and plays the partners. A subclass extends
+    `collect`, `update`, `state` and `load_state`, and calls `step` from `collect`.
+
+    Args:
+        recipe: The run's settings.
+        n_worlds: The number of worlds, if it is not the recipe's.
+        groups: The number of groups of worlds whose episodes are staggered in time.
+
+    Attributes:
+        batch: The worlds.
+        roles: The roles that learn.
+        results: Lists of values by name. `update` logs their means, and clears them.
+    """
 
     def __init__(self, recipe: RolloutRecipe, n_worlds: int | None = None, groups: int = 1) -> None:
         self.recipe, self.steps, self.episodes, self.total_steps = recipe, 0, 0, recipe.total_steps
@@ -32,10 +46,12 @@ class BatchLearner(Learner):
 
     @property
     def observations(self) -> Mapping[str, Mapping[str, Any]]:
+        """The current observations, as role -> name -> array of shape (worlds, slots, ...)."""
         return self.collector.observations
 
     @property
     def progress(self) -> float:
+        """The share of `total_steps` that has been taken."""
         return self.steps / self.total_steps
 
     def collect(self) -> None:
@@ -46,6 +62,14 @@ class BatchLearner(Learner):
         self.collector.partners.seed(self.recipe.seed << 48 | self.steps << 4)
 
     def step(self, actions: Mapping[str, Any]) -> Step:
+        """Step every world once, and reset those whose episode has ended.
+
+        Args:
+            actions: For each role that learns, an array of shape (worlds, slots) or (worlds, slots, heads).
+
+        Returns:
+            A `Step`, with each role's `rewards` and the agents whose episode has `ended`.
+        """
         step = self.collector.step(actions)
         self.steps += self.batch.n_worlds
         self.episodes += int(step.done.sum())
@@ -55,7 +79,7 @@ class BatchLearner(Learner):
         return step
 
     def update(self) -> dict[str, float]:
-        """The means of the round's `results`, and the curriculum's values."""
+        """Return the means of the round's `results`, and the curriculum's values."""
         means = {name: float(np.mean(values)) for name, values in self.results.items() if values}
         self.results.clear()
         return means | self._parameters

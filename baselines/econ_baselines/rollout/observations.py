@@ -12,7 +12,7 @@ WAGE = "SimpleLabor-skill"  # the field of the one-step economy's workers
 
 
 def seen_and_mask(observation: Any, info: Mapping[str, Any] | None) -> tuple[Any, Any]:
-    """From what PettingZoo gives one agent. The masks of several heads are joined."""
+    """Split a PettingZoo agent's observation from its action mask. The masks of several heads are joined."""
     given = observation if isinstance(observation, Mapping) else {**(info or {}), "observation": observation}
     if (mask := given.get("action_mask")) is None:
         raise ValueError("a flat observation has its action mask in the agent's info: pass that too")
@@ -20,6 +20,7 @@ def seen_and_mask(observation: Any, info: Mapping[str, Any] | None) -> tuple[Any
 
 
 def field_scales(fields: Sequence[Field], size: int) -> np.ndarray:
+    """Return each entry's `Field.scale` as an array of shape (size,), to multiply a flat observation by."""
     scale = np.ones(size)
     for field in fields:
         scale[field.slice] = field.scale

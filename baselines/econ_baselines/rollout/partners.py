@@ -1,4 +1,4 @@
-"""The fixed policies that a recipe names. Trained ones are copied into the run, which so stands alone."""
+"""The fixed policies that a recipe names. Trained ones are copied into the run, so it needs no other."""
 
 from collections.abc import Mapping
 from typing import Any

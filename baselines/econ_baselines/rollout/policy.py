@@ -19,12 +19,27 @@ from econ_envs.core.settings import dropping_unused, unknown
 
 
 class TrainedPolicy(ABC):
-    """Plays every role of its run, those of the partners included, on the CPU.
+    """The base class of trained policies. One plays a batch, or single agents in a PettingZoo loop.
 
-    It warns when it meets a tax or a map that it was not trained for.
+    It plays every role of its run on the CPU, including those of the partners. It warns once when it meets a
+    tax or a map that it was not trained for.
+
+    A subclass implements `_choose(name, viewer, rows)`. `name` is a role, or a slot such as `worker_0`.
+    `rows` maps the observation's names to arrays of shape (rows, ...), and the result is an action for each
+    row. A policy with a memory keeps one for each `viewer`.
+
+    Args:
+        recipe: The run's settings.
+        state: A result of the learner's `state()`.
+        shared: Whether the agents of a role share one model, or each slot has its own.
+
+    Attributes:
+        recipe: The run's settings. Its `scenario` and `env` describe the economy that the policy expects.
+        roles: The roles that it plays.
     """
 
     score_name = "mean_utility"
+    """The metric that `evaluate` reports as the score. It is "welfare" if only a planner learned."""
 
     def __init__(self, recipe: RolloutRecipe, state: Mapping[str, np.ndarray], shared: bool = True) -> None:
         self._kept = {k: v for k, v in state.items() if k in (PAIRS, ELASTICITY) or k.startswith("partners/")}
@@ -42,17 +57,31 @@ class TrainedPolicy(ABC):
             self.score_name = "welfare"
 
     def seed(self, seed: int) -> None:
-        """Restart the draws of actions."""
+        """Seed the random draws of actions."""
         self._partners.seed(seed + 1)
 
     def reset(self, worlds: np.ndarray | None = None) -> None:
-        """Clear its memory when the env is reset: all of it, or that of a batch's `done` worlds."""
+        """Clear the policy's memory. Call it whenever the environment is reset.
+
+        Args:
+            worlds: Bools of shape (worlds,), such as a batch's `done`, or None for all worlds.
+        """
         if worlds is not None and np.asarray(worlds).dtype != bool:
             raise TypeError("worlds should be one bool for each world, as `done` is")
         self._partners.reset(worlds)
 
     def act(self, observations: Mapping[str, Mapping[str, Any]]) -> dict[str, np.ndarray]:
-        """A batch's actions, for each role in its observations."""
+        """Choose actions for a batch.
+
+        Args:
+            observations: Role -> name -> array of shape (worlds, slots, ...), as a `Batch` gives them.
+
+        Returns:
+            For each role in `observations`, integers of shape (worlds, slots) or (worlds, slots, heads).
+
+        Raises:
+            ValueError: If a role or a shape is not one that the policy was trained with.
+        """
         actions = self._partners.act(dict(observations))  # type: ignore[arg-type]
         for role, seen in observations.items():
             arrays = {name: np.asarray(array) for name, array in seen.items()}
@@ -70,7 +99,19 @@ class TrainedPolicy(ABC):
         return actions
 
     def __call__(self, agent: str, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
-        """One PettingZoo agent's action. Pass its `info` too, which may hold its mask and its slot."""
+        """Choose one PettingZoo agent's action.
+
+        Args:
+            agent: The agent's name, such as "worker_0".
+            observation: Its observation.
+            info: Its info, which holds its slot and, with flat observations, its action mask.
+
+        Returns:
+            A member of the agent's action space.
+
+        Raises:
+            ValueError: If the observation does not fit the policy, or `info` is needed and missing.
+        """
         role, _, number = agent.rpartition("_")
         seen, mask = seen_and_mask(observation, info)
         arrays = {name: np.array(array)[None] for name, array in {**named(seen), "action_mask": mask}.items()}
@@ -88,7 +129,16 @@ class TrainedPolicy(ABC):
         return self._actions(name, agent, arrays).reshape(1, *self._action_shape(role))[0]
 
     def make_batch(self, n_worlds: int = 1, seed: int = 0, **overrides: Any) -> Batch:
-        """The economy that the policy was trained in, with any of its settings changed."""
+        """Make a `Batch` of the economy that the policy was trained in.
+
+        Args:
+            n_worlds: The number of worlds.
+            seed: The batch's seed.
+            **overrides: Changes to the scenario's settings, and the batch's `threads` and `device`.
+
+        Raises:
+            ValueError: If the changes give other observations or actions than the policy was trained with.
+        """
         options = {name: overrides.pop(name) for name in ("threads", "device") if name in overrides}
         with dropping_unused(warn=False, refuse=overrides):
             settings = scenario_settings(self.recipe.scenario, **self.recipe.env | overrides)
@@ -110,7 +160,7 @@ class TrainedPolicy(ABC):
         return self._choose(name, viewer, rows)
 
     def _named_by_slot(self, role: str, number: int) -> bool:
-        """Those who start an episode are. An arrival takes any free slot."""
+        """Whether an agent's number is its slot, as it is for all but arrivals."""
         return number < self._example._roles[role].role.count
 
     def _action_shape(self, role: str) -> tuple[int, ...]:

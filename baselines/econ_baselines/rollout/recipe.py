@@ -33,12 +33,22 @@ def _fixed_by(name: str) -> dict[str, Any]:
 
 
 class RolloutRecipe(Recipe):
+    """The base class of recipes whose learner collects rollouts in an economy, such as a `BatchLearner`."""
+
     labor_ramp: Ramp = (0.05, 0.4)
-    """The shares of the run at which labour stops being free, and reaches its full cost."""
+    """The shares of the run at which labour stops being free, and at which it reaches its full cost."""
     curriculum: dict[str, _Points] = Field(default_factory=dict)
-    """For a parameter of the scenario, pairs of a share of the run and its value then."""
+    """A schedule for any parameter that `Batch.set` takes as one number.
+
+    Each is a list of pairs of a share of the run and a value, joined by straight lines. None is the
+    scenario's own value. Evaluation ignores the curriculum.
+    """
     partners: dict[str, str] = Field(default_factory=dict)
-    """For a role that does not learn: `idle`, `random`, a run, `pretrained:NAME` or `module:factory`."""
+    """The fixed policy of each role that does not learn.
+
+    It is `idle`, `random`, a run, `pretrained:NAME` or `module:factory`. A run's checkpoint is copied into
+    the new run.
+    """
     task: str | None = None
     """A benchmark task. It fixes the scenario, its settings and the partners, and sets `total_steps`."""
 
@@ -66,7 +76,11 @@ class RolloutRecipe(Recipe):
             yield "labor_ramp", f"the scenario {self.scenario} has no labor_weight"
 
     def example(self) -> Batch:
-        """One world of the economy. It refuses a curriculum or partners that do not fit."""
+        """Return a batch of one world of the recipe's economy.
+
+        Raises:
+            ValueError: If the curriculum or the partners do not fit the economy.
+        """
         batch = make_batch(self.scenario, **self.env)
         for name, points in self.curriculum.items():
             for _, value in points:
@@ -78,10 +92,11 @@ class RolloutRecipe(Recipe):
         return batch
 
     def learning_roles(self, batch: Batch) -> list[str]:
+        """Return the batch's roles that have no partner."""
         return [role for role in batch.roles if role not in self.partners]
 
     def whole_curriculum(self) -> dict[str, Points]:
-        """`curriculum`, with what the recipe's ramps stand for."""
+        """Return `curriculum`, together with the schedules that the recipe's ramps stand for."""
         return {"labor_weight": ramp(*self.labor_ramp), **self.curriculum}
 
     def labor_weight(self, progress: float) -> float | None:

@@ -33,7 +33,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """It holds no time of day, so equal runs write equal bytes."""
+    """A recipe, its progress and a learner's state. It has no time of day, so equal runs are equal."""
 
     recipe: dict[str, Any]
     progress: Progress

@@ -1,4 +1,4 @@
-"""A trained policy, from a run or from one of its checkpoints."""
+"""Loads a trained policy from a run or from one of its checkpoints."""
 
 import logging
 import os
@@ -17,14 +17,26 @@ from econ_envs.core.settings import unknown
 
 _NAMES = {"best": (BEST, LAST), "last": (LAST,)}
 resumed_state: ContextVar[Mapping[str, np.ndarray] | None] = ContextVar("resumed_state", default=None)
-"""While a resumed run builds its learner: the checkpoint, which has copies of the runs that it names."""
+"""The checkpoint's state, while a resumed run builds its learner. It has copies of the partners."""
 log = logging.getLogger(__name__)
 
 
 def load_policy(run: str | os.PathLike[str], checkpoint: str = "best", s3: S3Options | None = None) -> Any:
-    """The policy of a run's "best" or "last" checkpoint.
+    """Load a trained policy.
 
-    `run` is a folder, an S3 prefix, a checkpoint file, or a name such as "pretrained:free_market".
+    Args:
+        run: A run's folder, an S3 prefix, a checkpoint file, or a name such as "pretrained:free_market".
+        checkpoint: Which of a run's checkpoints to load, "best" or "last".
+        s3: How to reach S3.
+
+    Returns:
+        A `TrainedPolicy`, such as a `PPOPolicy`. A run of `sac_planner` or `es_planner` gives a
+        `SchedulePolicy`, and a run in a Gymnasium environment gives a `GymnasiumPolicy`.
+
+    Raises:
+        ValueError: If there is no such run, if its checkpoint is damaged or has a newer format, or if it
+            needs a module of yours that has not been imported.
+        ModuleNotFoundError: If the policy needs torch, which is not installed.
     """
     saved = load_checkpoint(run, checkpoint, s3)
     try:

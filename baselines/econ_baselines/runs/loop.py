@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Loop:
-    """What happens in a round depends on the progress alone, so a resumed run repeats an unbroken one."""
+    """The training loop. A round depends on the progress alone, so a resumed run equals an unbroken one."""
 
     recipe: Recipe
     learner: Learner
@@ -60,9 +60,9 @@ class Loop:
         with self.profiler.phase("rollout"):
             learner.collect()
         with self.profiler.phase("training"):
-            figures = learner.update()
+            metrics = learner.update()
         self.progress = Progress(self.progress.rounds + 1, int(learner.steps), int(learner.episodes))
-        self._metrics.add("training", self.progress, figures)
+        self._metrics.add("training", self.progress, metrics)
         if self._evaluations_due() > evaluations_before:
             self._evaluate()
         elif time.monotonic() - self._saved_at >= self.recipe.checkpoint_seconds:

@@ -1,4 +1,4 @@
-"""A run's figures: `metrics.jsonl`, and the TensorBoard curves that are drawn from it."""
+"""A run's metrics: `metrics.jsonl`, and the TensorBoard curves that are drawn from it."""
 
 import io
 import json
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 class Metrics:
-    """Keeps the lines up to `progress`. A resumed run writes the later ones again."""
+    """A run's log. Opening it drops the lines after `progress`, which a resumed run writes again."""
 
     def __init__(self, folder: Path, progress: Progress) -> None:
         self._lines, self._curves = folder / METRICS, folder / CURVES
@@ -36,7 +36,7 @@ class Metrics:
             log.warning("%s is cut short or damaged: it lacks %s. The run carries on", self._lines, lost)
         drawn = self._curves.read_bytes() if self._curves.exists() else b""
         curves = _framed(Event(file_version="brain.Event:2"), *map(_event, kept))
-        if lost and len(drawn) > len(curves):  # They hold figures that the lines have lost.
+        if lost and len(drawn) > len(curves):  # They hold metrics that the lines have lost.
             return
         if drawn.startswith(curves):
             with writing(self._curves):  # In place, so that a TensorBoard that has it open reads on.
@@ -89,8 +89,8 @@ def _line(record: Mapping[str, Any]) -> bytes:
 
 def _event(record: Mapping[str, Any]) -> Event:
     event = Event(wall_time=record["time"], step=record["steps"])
-    figures = {name: value for name, value in record.items() if name not in _HEAD}
-    for tag, number in _numbers(record["kind"], figures):
+    metrics = {name: value for name, value in record.items() if name not in _HEAD}
+    for tag, number in _numbers(record["kind"], metrics):
         event.summary.value.add(tag=tag, simple_value=number)
     return event
 

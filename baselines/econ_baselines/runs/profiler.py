@@ -1,4 +1,4 @@
-"""Where a run's time goes."""
+"""Measures where a run's time goes."""
 
 import cProfile
 import marshal

@@ -1,4 +1,4 @@
-"""Where a run carries on from, and with which recipe."""
+"""Finds the checkpoint and the recipe from which a run resumes."""
 
 import logging
 from dataclasses import dataclass, field

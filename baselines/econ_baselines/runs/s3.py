@@ -19,12 +19,16 @@ CONNECT_TIMEOUT = 120
 
 
 class S3Options(Settings):
-    """How to reach S3. Credentials and region come from where boto3 looks for them."""
+    """The settings for runs that are stored in S3.
+
+    Credentials and region come from where boto3 looks for them, and must allow listing, reading and writing.
+    A request is retried 5 times, with a connect timeout of 120 seconds.
+    """
 
     endpoint: str | None = None
     """The address of a server other than Amazon's."""
     kms_key: str | None = Field(default_factory=lambda: os.environ.get("S3_KMS_CMK_ARN_ENV") or None)
-    """The KMS key that encrypts every write."""
+    """The KMS key that encrypts every write. The default is the variable `S3_KMS_CMK_ARN_ENV`."""
     acl: bool = True
     """Whether every write carries the `bucket-owner-full-control` ACL."""
     local_copy: str | None = None
@@ -40,7 +44,7 @@ def is_s3(location: object) -> bool:
 
 
 class Prefix:
-    """Every failure is an OSError: an Outage if waiting may cure it."""
+    """The objects under one S3 prefix. Every failure is an OSError, or an Outage if waiting may cure it."""
 
     def __init__(self, url: str, options: S3Options) -> None:
         import boto3

@@ -25,17 +25,20 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Outcome:
-    """Where a call of `train` left its run."""
+    """The result of a call of `train`."""
 
     folder: Path
     """The run's folder, or its local copy."""
     steps: int
+    """The environment steps taken, summed over the worlds."""
     episodes: int
+    """The episodes finished, summed over the worlds."""
     best_score: float | None
+    """The score of the best checkpoint, or None if no evaluation gave one."""
     ended_by: str | None
     """The key of the recipe that ended the run. None if it was interrupted, and can be resumed."""
     profile: str
-    """Where the time went, if the run was profiled."""
+    """A report of where the time went, or "" if the run was not profiled."""
 
 
 def train(
@@ -50,7 +53,30 @@ def train(
     cluster: str | None = None,
     on_round: Callable[[int, int], None] = lambda steps, total_steps: None,
 ) -> Outcome:
-    """Train as `econ train` does. `recipe` is a built-in name, a file or a mapping; `settings` is `--set`."""
+    """Train a recipe into a folder or an S3 prefix, as `econ train` does.
+
+    Ctrl-C or SIGTERM finishes the round, saves a checkpoint and returns.
+
+    Args:
+        recipe: A built-in name, a YAML or JSON file, or a mapping. It may be None with `resume`.
+        out: The run's folder, or `s3://bucket/prefix`.
+        hyperparameters: A flat JSON file in the format of AWS DeepRacer, which overrides the recipe.
+        settings: Values that override both, as `--set` does. Keys may be dotted.
+        resume: Continue from the last checkpoint, or start the run if there is none. A resumed run may change
+            only `total_steps`, `term_cond_avg_score`, `threads` and `checkpoint_seconds`.
+        profile: Profile rollouts and updates, and write the profiles into the run.
+        s3: How to reach S3.
+        cluster: The address of a Dask scheduler, for a learner that can use one, such as `es_planner`.
+        on_round: Called with the steps so far and the total, at the start and after each round.
+
+    Returns:
+        An `Outcome` with the run's folder, its length and its best score.
+
+    Raises:
+        ValueError: If a setting is unknown, invalid or without effect, if `out` already holds a run and
+            `resume` is False, or if another process is training there.
+        OSError: If a file cannot be written, or is still not uploaded at the end.
+    """
     request, s3 = Request(recipe, hyperparameters, settings), s3 or S3Options()
     fresh = None if resume else Start(request.recipe())
     folder, mirror = _destination(out, s3)

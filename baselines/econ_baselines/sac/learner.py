@@ -25,7 +25,7 @@ _COLUMNS = ("observations", "next_observations", "actions", "rewards", "dones")
 
 
 class StandardRewards(ReplayBuffer):
-    """Hands out rewards in standard units, so that one `sac_alpha` suits every welfare function.
+    """A replay buffer that standardises rewards, so that one `sac_alpha` suits every welfare function.
 
     Every episode is one step long, so the best action stays the best. Samples are drawn by torch's generator.
     """

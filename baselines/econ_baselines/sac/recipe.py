@@ -11,10 +11,11 @@ ONE_STEP = "one_step_economy_v0"
 
 
 class SACRecipe(Recipe):
-    """SAC sets continuous tax rates in the one-step economy, whose workers give their best responses."""
+    """The settings of `econ train sac_planner`: SAC sets tax rates against exact best responses."""
 
     learner: str = "sac_planner"
     scenario: str = ONE_STEP
+    """Always the one-step economy, whose workers' best responses are known."""
     device: Literal["cpu"] = "cpu"
     """The planner's view of the economy runs on the CPU alone."""
     n_worlds: int = Field(default=32, ge=1, le=2**16)
@@ -37,9 +38,9 @@ class SACRecipe(Recipe):
     num_epochs: int = Field(default=48, ge=1, le=1000)
     """How often a schedule is replayed, on average."""
     lr: float = Field(default=2e-3, gt=0, le=1)
-    """Adam's step size. It falls to zero over the second half of the run."""
+    """Adam's learning rate. It falls to zero over the second half of the run."""
     sac_alpha: float = Field(default=0.1, ge=0)
-    """The weight of entropy, against rewards in standard deviations of those in the buffer."""
+    """The entropy coefficient. Rewards are standardised over the replay buffer."""
 
     @field_validator("scenario")
     @classmethod

@@ -1,4 +1,4 @@
-"""Stable-Baselines3 as it comes: the SuperSuit chain, a VecEnv over a batch, and the reference learner."""
+"""Unmodified Stable-Baselines3: the SuperSuit chain, a VecEnv over a batch, and the reference learner."""
 
 from econ_baselines._moved import lazily
 

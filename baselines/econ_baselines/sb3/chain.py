@@ -24,11 +24,28 @@ def make_vec_env(
     cpus: int = 0,
     **settings: Any,
 ) -> VecEnv:
-    """`n_envs` copies of an economy, with one SB3 env for each slot of `role`, which is by default the first.
+    """Make a Stable-Baselines3 `VecEnv` for one role, through PettingZoo and SuperSuit.
 
-    `policies` maps other roles to a policy or to "random". Those without one do nothing.
-    With `cpus`, the copies run in so many other processes. With `render_mode="rgb_array"`, `render()` gives a
-    picture of the first. It is in a `VecMonitor`, unless the role has arrivals: that would count empty slots.
+    It works with PPO, and has the `action_masks()` that MaskablePPO needs.
+
+    Args:
+        scenario: The scenario's name.
+        role: The role that learns. The default is the first.
+        n_envs: The number of copies of the economy.
+        seed: The seed of the next reset. Copies never share a random stream, even for adjacent seeds.
+        policies: A policy or "random" for other roles. Roles without one do nothing.
+        cpus: The number of other processes that run the copies, or 0 to run them in this one.
+        **settings: The scenario's settings. `observation` is "compact" by default, and may be "flat". With
+            `render_mode="rgb_array"`, `render()` gives a picture of the first copy.
+
+    Returns:
+        A `VecEnv` with `n_envs * slots` environments, one for each slot of the role in each copy.
+        Observations have the shape (environments, features). It is wrapped in a `VecMonitor` unless the role
+        has arrivals, as the monitor would count empty slots as episodes.
+
+    Raises:
+        ValueError: If the observation is "structured", or `role` is unknown or also in `policies`.
+        ModuleNotFoundError: If SuperSuit is not installed.
     """
     try:
         import supersuit

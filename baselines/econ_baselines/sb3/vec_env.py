@@ -49,7 +49,7 @@ class SlotVecEnv(VecEnv):
         self._returns, self._lengths = np.zeros(num_envs, np.float32), np.zeros(num_envs, np.int32)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """An attribute of this VecEnv, or else a parameter or a setting of each row's world."""
+        """Return an attribute of this VecEnv, or else a parameter or a setting of each row's world."""
         rows = list(self._get_indices(indices))
         if hasattr(self, attr_name) or not has_attribute((worlds := self._worlds())[0][0], attr_name):
             return [getattr(self, attr_name)] * len(rows)
@@ -86,7 +86,7 @@ class SlotVecEnv(VecEnv):
 
     @abstractmethod
     def action_masks(self) -> np.ndarray:
-        """Which actions are legal, as (envs, actions). The no-op always is."""
+        """Return the legal actions, as bools of shape (envs, actions). The no-op is always legal."""
 
     def _worlds(self) -> list[tuple[Batch, int]]:
         """The batch and the index of each world, in the order of the rows."""
@@ -104,13 +104,26 @@ class SlotVecEnv(VecEnv):
 
 
 class BatchVecEnv(SlotVecEnv):
-    """One SB3 env for each slot of `role` in each world, for PPO and MaskablePPO.
+    """A Stable-Baselines3 `VecEnv` that steps a whole `Batch` in one call, for PPO and MaskablePPO.
 
-    `policies` maps other roles to a `Policy`, to "random", or to a function from the role's batched
-    observation to its actions. Roles without one do nothing. A row is done when its agent leaves or its
-    world ends. While a slot is empty, its row has zeros and can only do nothing. With `bootstrap`, SB3 values
-    what would have followed the time limit; otherwise that is the economy's end. With
-    `render_mode="rgb_array"`, `render()` gives a picture of the first world.
+    It has one environment, or row, for each slot of `role` in each world. Observations are new arrays without
+    the action mask: a Box for `MlpPolicy` or, with maps, a Dict for `MultiInputPolicy`. A masked action is
+    counted and does nothing. An empty slot observes zeros and can only do nothing.
+
+    A row is done when its agent leaves or its world ends. Its info is empty until then, and then has
+    `terminal_observation`, `TimeLimit.truncated`, `episode` if it held an agent, and `episode_metrics` if the
+    world ended. Lower SB3's `n_steps`, as its default of 2048 takes gigabytes with thousands of rows.
+
+    Args:
+        batch: The worlds.
+        role: The role that learns. The default is the first.
+        policies: For other roles, a `Policy`, "random", or a function from the role's batched observation to
+            its actions. Roles without one do nothing.
+        bootstrap: Let SB3 bootstrap the value at the time limit, which is slow. Otherwise that is final.
+        render_mode: With "rgb_array", `render()` gives a picture of the first world.
+
+    Raises:
+        ValueError: If `render_mode` is unknown, or `role` is unknown or also in `policies`.
     """
 
     def __init__(
@@ -171,6 +184,7 @@ class BatchVecEnv(SlotVecEnv):
         return self._observe(), rewards, ended, infos
 
     def action_masks(self) -> np.ndarray:
+        """Return the legal actions, as bools of shape (envs, actions). The no-op is always legal."""
         if not self._collector.observations:
             raise ValueError("call reset before asking for masks")
         return self._rows(np.asarray(self._collector.observations[self.role]["action_mask"])) != 0
@@ -179,7 +193,7 @@ class BatchVecEnv(SlotVecEnv):
         return [render.frame(self.batch)]
 
     def close(self) -> None:
-        """The batch is the caller's."""
+        """Do nothing, as the batch belongs to the caller."""
 
     def _worlds(self) -> list[tuple[Batch, int]]:
         return [(self.batch, world) for world in range(self.batch.n_worlds)]

@@ -26,7 +26,7 @@ def totals(outcome: Record) -> dict[str, list[float | None]]:
 
 
 def lines(outcome: Record) -> dict[str, float]:
-    """Revenue is what is left for uses outside the economy. Coin that a rule creates is none."""
+    """Return the budget's lines. Revenue is what is left for uses outside the economy, not created coin."""
     if not (budget := outcome.get("budget")):
         return {}
     taxes, transfers = sum(budget["tax"].values()), 0 - sum(budget["transfer"].values())
@@ -45,10 +45,10 @@ def shortfall(outcomes: Sequence[Record], required: float) -> float | None:
 
 
 def summarize(results: Record, name: str, outcomes: Sequence[Record]) -> dict[str, Any]:
-    """Results from before the ledger have no budget. Theirs is balanced unless there was a treasury."""
+    """Estimate a regime's budget. Results with no ledger count as balanced, unless there was a treasury."""
     study, gap = results["study"], shortfall(outcomes, results.get("required_revenue", 0))
     env = study["env"] | study.get("regimes", {}).get(name, {}).get("env", {})
     unknown = None if env.get("government") or env.get("works") else True
     keys = "taxes", "transfers", "investment", "revenue"
-    figures = {key: estimate(lines(outcome).get(key) for outcome in outcomes) for key in keys}
-    return figures | {"shortfall": gap, "balanced": unknown if gap is None else gap == 0}
+    metrics = {key: estimate(lines(outcome).get(key) for outcome in outcomes) for key in keys}
+    return metrics | {"shortfall": gap, "balanced": unknown if gap is None else gap == 0}

@@ -21,8 +21,8 @@ def with_names(layer: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def measure(batch: Batch, metrics: Mapping[str, str]) -> dict[str, np.ndarray]:
-    """Each world's figure, of a batch whose episodes have ended, under its key in an outcome."""
-    figures, known = {}, batch.metrics()
+    """Return the user's metrics for each world of a finished batch, under their keys in an outcome."""
+    results, known = {}, batch.metrics()
     for name, source in metrics.items():
         if ":" not in source and source not in known:
             plain = [each for each in known if "/" not in each]
@@ -37,8 +37,8 @@ def measure(batch: Batch, metrics: Mapping[str, str]) -> dict[str, np.ndarray]:
             raise ValueError(
                 f"metrics.{name}: {source} must give one number for each world, not {values.shape}"
             )
-        figures[f"metric_{name}"] = values
-    return figures
+        results[f"metric_{name}"] = values
+    return results
 
 
 def _named(path: str, value: Any) -> Any:

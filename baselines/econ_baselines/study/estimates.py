@@ -1,4 +1,4 @@
-"""Means over training seeds, with their intervals. None stands for a figure that is undefined."""
+"""Means over training seeds, with confidence intervals. None stands for a value that is undefined."""
 
 import statistics
 from collections.abc import Iterable, Mapping
@@ -9,12 +9,16 @@ from scipy.special import stdtrit
 
 
 class Estimate(TypedDict):
-    """The mean of `n` values, and the ends of its 95% Student t interval, which needs two."""
+    """A dict with the mean of some values and its 95% Student t confidence interval."""
 
     mean: float | None
+    """The mean, or None if there are no values."""
     low: float | None
+    """The lower end of the interval, or None if there are fewer than two values."""
     high: float | None
+    """The upper end of the interval, or None likewise."""
     n: int
+    """The number of values."""
 
 
 def mean(values: Iterable[float | None]) -> float | None:
@@ -23,6 +27,7 @@ def mean(values: Iterable[float | None]) -> float | None:
 
 
 def estimate(values: Iterable[float | None]) -> Estimate:
+    """Return the `Estimate` of the mean of independent values, such as one for each seed. None is skipped."""
     found = [value for value in values if value is not None]
     if len(found) < 2:
         return Estimate(mean=mean(found), low=None, high=None, n=len(found))
@@ -37,7 +42,13 @@ def estimates(rows: Iterable[list[float | None] | None]) -> list[Estimate]:
 
 
 def difference(first: Iterable[float | None], second: Iterable[float | None]) -> Estimate:
-    """Of first less second, paired seed by seed."""
+    """Return the `Estimate` of the mean of `first` less `second`, paired by position.
+
+    A pair with a None is skipped.
+
+    Raises:
+        ValueError: If the two differ in length.
+    """
     return estimate(a - b for a, b in zip(first, second, strict=True) if a is not None and b is not None)
 
 

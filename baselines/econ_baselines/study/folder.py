@@ -47,13 +47,13 @@ def read_results(study: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 class StudyFolder:
-    """A job's figures are written after its policy, so they mark it as finished."""
+    """A study's files. A job's results are written after its policy, so they mark it as finished."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     def manifest(self) -> dict[str, Any] | None:
-        """None if a new study may start here."""
+        """Return the stored study's settings, or None if a new study may start here."""
         if (self.path / MANIFEST).exists():
             manifest = _read(self.path / MANIFEST, "study", "quick")
             if not isinstance(manifest["study"], dict):

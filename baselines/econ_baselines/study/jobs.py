@@ -8,7 +8,7 @@ from typing import Any
 @dataclass(frozen=True)
 class Product:
     figures: dict[str, Any]
-    """Stored as strict JSON, with the job's CPU time added under "seconds"."""
+    """The job's results. They are stored as strict JSON, with its CPU time added under "seconds"."""
     policy: bytes | None = None
     """An encoded `Checkpoint` that holds weights only."""
 
@@ -18,5 +18,5 @@ class Job:
     name: str
     """A relative path, such as "seed-0/us_federal", which names the job's files."""
     work: Callable[..., Product]
-    """Called with the products of `needs`, as stored. It is pickled, and touches no file of the study."""
+    """A function of the stored products of `needs`. It is pickled, and touches no file of the study."""
     needs: tuple[str, ...] = ()

@@ -32,7 +32,7 @@ _TAX_DAY = {"income": "records.income", "rates": "rates", "days": "records.days"
 
 
 def outcome(policy: PPOPolicy, own_metrics: Mapping[str, str] | None = None) -> dict[str, Any]:
-    """Means over the recipe's evaluation worlds. Figures by rank are of those present at the end."""
+    """Return mean metrics over the evaluation worlds. Those by rank are of the agents present at the end."""
     batch, steps = _evaluation_episode(policy)
     tax, days = income_tax(batch.settings), []
     for step, _ in enumerate(steps):
@@ -42,10 +42,10 @@ def outcome(policy: PPOPolicy, own_metrics: Mapping[str, str] | None = None) -> 
             days.append(_tax_day(batch.snapshot()))
     metrics, agents, state = batch.metrics(), batch.agent_metrics(), batch.snapshot()
     missing = np.full(batch.n_worlds, np.nan)
-    figures = {name: metrics.get(metric, missing) for name, metric in _METRICS.items()}
-    figures["product"] = figures["productivity"] * figures["equality"]
-    figures["price"] = _mean_price(metrics, missing)
-    figures |= measure(batch, own_metrics or {})
+    results = {name: metrics.get(metric, missing) for name, metric in _METRICS.items()}
+    results["product"] = results["productivity"] * results["equality"]
+    results["price"] = _mean_price(metrics, missing)
+    results |= measure(batch, own_metrics or {})
     each = {name: agents[name] for name in _AGENT_METRICS if name in agents}
     each |= _gathered(batch, agents, state)
     ranks, rates, by_period = skill_ranks(batch, count), [], []
@@ -56,7 +56,7 @@ def outcome(policy: PPOPolicy, own_metrics: Mapping[str, str] | None = None) -> 
         each |= _shifting(incomes, schedules, tax)
         rates = [mean(bracket) for bracket in np.moveaxis(schedules, 2, 0)]
         by_period = np.transpose([by_rank(period) for period in incomes]).tolist()
-    return {name: mean(values) for name, values in figures.items()} | {
+    return {name: mean(values) for name, values in results.items()} | {
         "tax_rates": rates,
         "by_rank": {name: by_rank(values) for name, values in each.items()} | totals(books),
         "period_income": by_period,
@@ -71,7 +71,7 @@ def _evaluation_episode(policy: PPOPolicy) -> tuple[Batch, Iterator[Any]]:
 
 
 def _books(batch: Batch, by_rank: Any, weights: Any) -> dict[str, Any]:
-    """The ledger by skill rank and the budget, each as kind -> account -> figures."""
+    """Return the ledger by skill rank and the budget, each as kind -> account -> coin."""
 
     def by_kind(accounts: Mapping[str, np.ndarray], kinds: tuple[str, ...], summary: Any) -> dict[str, Any]:
         return {
@@ -90,7 +90,7 @@ def _books(batch: Batch, by_rank: Any, weights: Any) -> dict[str, Any]:
 
 
 def _tax_day(state: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """With regions, each income is as its own region assessed it, and the rates are the average agent's."""
+    """Return a tax day's incomes and rates. With regions, the rates are the average agent's."""
     day = {"serial": state["agents.serial"]}
     if (people := state.get("Regions.population")) is None:
         return day | {name: state[f"{IncomeTax.name}.{stored}"] for name, stored in _TAX_DAY.items()}
@@ -106,7 +106,7 @@ def _tax_day(state: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def _mean_price(metrics: Mapping[str, np.ndarray], missing: np.ndarray) -> np.ndarray:
-    """Of all units that were sold in each world's market."""
+    """Return the mean price of all units that were sold in each world's market."""
     sales = {name: count for name, count in metrics.items() if re.fullmatch(r"Trade/.*/Sell.*/n_sales", name)}
     coin = sum(
         np.nan_to_num(count * metrics[name.replace("n_sales", "price")]) for name, count in sales.items()

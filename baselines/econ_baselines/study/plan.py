@@ -1,4 +1,4 @@
-"""The jobs of a study, and its results from their figures.
+"""The jobs of a study, and its results from theirs.
 
 each tuning seed: base -> the frontier -> the planner's evolution; base -> each candidate of each search
 each seed:        base -> each regime, with what its search chose, until it passes the check
@@ -18,12 +18,14 @@ from econ_baselines.study.settings import Study
 from econ_envs import make_batch
 from econ_envs.compiler.rule import digest
 
-Figures = Mapping[str, Mapping[str, Any]]
+JobResults = Mapping[str, Mapping[str, Any]]
+"""Each finished job's results, by its name."""
+Figures = JobResults  # an alias
 _STARTS = {"overworking": 0.75, "underworking": 1.25}  # the weights of labour's cost that make them
 
 
 def jobs(study: Study) -> list[Job]:
-    """The longest chain comes first."""
+    """Return a study's jobs, with the longest chain first."""
     planned = list(_tuning_jobs(study))
     for seed in study.seeds:
         planned.append(base := Job(f"seed-{seed}/base", partial(work.base, study, seed)))
@@ -36,8 +38,8 @@ def jobs(study: Study) -> list[Job]:
     return planned
 
 
-def collect(study: Study, figures: Figures) -> dict[str, Any]:
-    """Of the jobs that have figures: a seed or a regime with no finished job is left out."""
+def collect(study: Study, figures: JobResults) -> dict[str, Any]:
+    """Join the jobs' results into the study's. A seed or a regime with no finished job is left out."""
     batch = make_batch(study.scenario, **study.env)
     batch.reset()
     n_workers = int(batch.agent_metrics()["active"].sum())
@@ -56,8 +58,8 @@ def collect(study: Study, figures: Figures) -> dict[str, Any]:
     }
 
 
-def _evaluations(study: Study, figures: Figures) -> list[Job]:
-    """For the regimes that finished before there was a ledger, or before one of the study's metrics."""
+def _evaluations(study: Study, figures: JobResults) -> list[Job]:
+    """Return jobs that evaluate again the regimes whose results lack the ledger or one of the metrics."""
     wanted = {"budget", *(f"metric_{name}" for name in study.metrics)}
     trained = (_job(seed, name) for seed in study.seeds for name in regimes.names(study))
     return [
@@ -93,7 +95,7 @@ def _tuning_jobs(study: Study) -> Iterator[Job]:
 
 
 def _regime_jobs(study: Study, seed: int, base: str, start: str = "") -> Iterator[Job]:
-    """Those from one of the two `_STARTS` have a single stage, and no check."""
+    """Yield a job for each regime. Those from one of the two `_STARTS` have a single stage, and no check."""
     train = work.regime if start or not study.exploitability_limit else work._checked_regime
     for name in regimes.names(study):
         job, trials = _job(seed, name, start), _trials(study, name)
@@ -144,7 +146,7 @@ def _job(seed: int, name: str, start: str = "") -> str:
     return f"{folder}/{name if plain else f'regime-{digest(name)[:12]}'}"
 
 
-def _describe(study: Study, name: str, figures: Figures) -> dict[str, Any]:
+def _describe(study: Study, name: str, figures: JobResults) -> dict[str, Any]:
     needs = {job.name: job.needs for job in _tuning_jobs(study)}
     used = set(_trials(study, name))
     while more := {need for job in used for need in needs[job]} - used:
@@ -157,7 +159,7 @@ def _describe(study: Study, name: str, figures: Figures) -> dict[str, Any]:
     }
 
 
-def _of_seed(study: Study, seed: int, figures: Figures) -> dict[str, Any]:
+def _of_seed(study: Study, seed: int, figures: JobResults) -> dict[str, Any]:
     def of_regime(job: str) -> dict[str, Any]:
         own = _only(figures[job], "steps", "curve", "outcome")
         own["outcome"] = figures.get(_evaluation(study, job), {}).get("outcome", {}) | own["outcome"]
@@ -180,7 +182,7 @@ def _of_seed(study: Study, seed: int, figures: Figures) -> dict[str, Any]:
     }
 
 
-def _tuning(study: Study, figures: Figures, n_workers: int) -> dict[str, Any]:
+def _tuning(study: Study, figures: JobResults, n_workers: int) -> dict[str, Any]:
     """A candidate's outcome is the mean over the tuning seeds."""
     tuning, folders = dict[str, Any](), _tuning_folders(study).values()
     for name, (search, _) in _SEARCHES.items():
@@ -203,7 +205,7 @@ def _tuning(study: Study, figures: Figures, n_workers: int) -> dict[str, Any]:
 
 
 def _mean_of(values: Sequence[Any]) -> Any:
-    """Of figures, or of mappings or lists that hold them."""
+    """Return the mean of numbers, or of mappings or lists that hold them."""
     if isinstance(first := values[0], Mapping):
         return {key: _mean_of([value[key] for value in values if key in value]) for key in first}
     return list(map(_mean_of, zip(*values, strict=False))) if isinstance(first, list) else mean(values)

@@ -9,7 +9,7 @@ ABSENT = -1
 
 
 def count_ranks(batch: Batch) -> int:
-    """Of a batch that has just been reset."""
+    """Return the number of skill ranks in a batch that has just been reset."""
     return int(np.clip(batch.agent_metrics()["active"].sum(axis=1).min(), 1, MAX_RANKS))
 
 
@@ -37,6 +37,6 @@ def mean_by_rank(
 
 
 def mean(values: np.ndarray) -> float:
-    """Of the values that exist."""
+    """Return the mean of the finite values."""
     found = values[np.isfinite(values)]
     return float(found.mean()) if found.size else np.nan

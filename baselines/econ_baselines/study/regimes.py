@@ -56,7 +56,7 @@ def env_of(study: Study, name: str, choice: Choice) -> dict[str, Any]:
 
 
 def best_choice(study: Study, trials: Sequence[Mapping[str, Any]]) -> Choice:
-    """Of the trials of a search, by their mean over its seeds. The required revenue comes first."""
+    """Return the best candidate by its mean over the seeds. Meeting the required revenue comes first."""
     choices = [trial["choice"] for trial in trials]
     if len(trials) == 1:
         return choices[0]
@@ -101,7 +101,7 @@ def _required_revenue(study: Study) -> float:
 
 
 def objective(study: Study) -> str:
-    """The figure that regimes are ranked by. By default it rises and falls with the planner's utility."""
+    """Return the metric that ranks the regimes. By default it rises and falls with the planner's utility."""
     if study.objective:
         return f"metric_{study.objective}" if study.objective in study.metrics else study.objective
     welfare = study.env.get("welfare")

@@ -1,4 +1,4 @@
-"""From what a user wrote to a `Study`, with every default filled in."""
+"""Turns what a user wrote into a `Study`, with every default filled in."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -81,7 +81,7 @@ def _validated(scenario: str, env: Values) -> Scenario:
 
 
 def _regime(name: str, given: Any, study: Values) -> dict[str, Any]:
-    """Its changes are stored in full, so that a map file's rows are in the study and not its path."""
+    """Resolve a user's regime. It is stored in full, so the study has a map's rows and not its path."""
     try:
         if not isinstance(given, Mapping) or not isinstance(given.get("env", {}), Mapping):
             raise ValueError(f"should hold settings, as in `tax: us_federal`, not {given!r:.60}")

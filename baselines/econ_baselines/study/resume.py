@@ -1,4 +1,4 @@
-"""Which study a folder carries on with: the stored one, with more seeds or regimes if the user asks."""
+"""Resumes a stored study, with more seeds, regimes or metrics if the user asks."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -53,7 +53,7 @@ def modules_of(study: Values) -> list[str]:
 
 
 def _changes(before: Study, after: Study, has_run: Callable[[str], bool]) -> dict[str, list[Any]]:
-    """Those that are no additions. A regime with no finished job, such as one that failed, may change."""
+    """Return the changes other than additions. A regime with no finished job may change freely."""
     old, new = before.model_dump(mode="json"), after.model_dump(mode="json")
     started = [name for name in before.regimes if any(map(has_run, _jobs_of(before, name)))]
     for values in old, new:

@@ -44,10 +44,30 @@ def compare(
     cluster: str | None = None,
     imports: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """Run a study as `econ compare` does, or carry on with the one in `out`, and return its results.
+    """Run a tax study as `econ compare` does, or resume the one in `out`.
 
-    `study` is a preset, a file or a mapping, `settings` is `--set`, and `imports` is `--import`.
-    With `resume`, a folder with no study starts one only if settings are given.
+    Jobs run in other processes, which import the main script. Call this under `if __name__ == "__main__":`,
+    and define your own scenarios, components and metrics at the top level of a module.
+
+    Args:
+        study: A preset ("long" or "variation"), a YAML or JSON file, a mapping, or None for the defaults.
+            `Study` lists the keys.
+        out: The study's folder, which must be local, and either empty or a study's.
+        settings: Values that override those, as `--set` does.
+        quick: Use one seed and smaller budgets, for a first look.
+        resume: Refuse to start a new study if no settings are given. A study in `out` is resumed anyway.
+        processes: The number of jobs at once, or 0 to run them in this process. The default is one for each
+            core, or fewer if there is not 1 GiB of memory free for each.
+        cluster: The address of a Dask scheduler that runs the jobs, in place of `processes`.
+        imports: Modules of yours that a stored study needs, as for `--import`.
+
+    Returns:
+        The contents of the study's `results.json`, for `summarize` and `write_report`.
+
+    Raises:
+        ValueError: If a setting is invalid, or changes a stored study other than by adding seeds, regimes or
+            metrics.
+        ChildProcessError: If a job fails. The finished jobs are kept.
     """
     _require_folder_and_workers(out, processes, cluster)
     imports = [imports] if isinstance(imports, str) else imports
@@ -70,9 +90,9 @@ def compare(
         with _evaluators(processes, cluster) as evaluators:
             folder.save_manifest(chosen.model_dump(mode="json"), quick)
             scheduler.run(evaluators)
-            jobs += plan._evaluations(chosen, _figures(folder, jobs))
+            jobs += plan._evaluations(chosen, _job_results(folder, jobs))
             Scheduler(jobs, folder, modules).run(evaluators)
-        folder.save_results(plan.collect(chosen, _figures(folder, jobs)))
+        folder.save_results(plan.collect(chosen, _job_results(folder, jobs)))
         return read_results(folder.path)
 
 
@@ -85,7 +105,7 @@ def _require_folder_and_workers(out: object, processes: int | None, cluster: str
             raise ValueError("give --processes or --cluster, not both")
 
 
-def _figures(folder: StudyFolder, jobs: Sequence[Job]) -> plan.Figures:
+def _job_results(folder: StudyFolder, jobs: Sequence[Job]) -> plan.JobResults:
     return {job.name: folder.product(job.name).figures for job in jobs}
 
 

@@ -27,7 +27,7 @@ class _Failure(NamedTuple):
 
 
 class Scheduler:
-    """Earlier jobs go first. One that fails holds up only those that need it."""
+    """Runs jobs, earlier ones first. A job that fails holds up only those that need it."""
 
     def __init__(self, jobs: Sequence[Job], folder: StudyFolder, modules: Sequence[str] = ()) -> None:
         self._jobs, self._folder, self._modules = jobs, folder, modules

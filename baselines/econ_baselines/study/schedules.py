@@ -22,7 +22,7 @@ class Schedules(Protocol):
 
 
 def random_schedules(tax: TaxSettings, count: int, random: np.random.Generator) -> np.ndarray:
-    """Some are flat. Most are low, as workers who mostly meet high rates give up under low ones too."""
+    """Draw tax schedules. Most are low, as workers who mostly meet high rates give up under low ones too."""
     brackets, level = len(tax.bracket_cutoffs()), random.uniform(size=(count, 1)) ** 3
     bumps = np.clip(random.normal(1, 1.5, (count, brackets)), 0, None)
     shares = level * np.where(random.uniform(size=(count, 1)) < FLAT_SHARE, 1, bumps)
@@ -44,7 +44,7 @@ class RandomSchedules:
 class EvolvingSchedules:
     """Evolution strategies over the rates, while the workers go on learning in the very same episodes.
 
-    Worlds 2k and 2k + 1 try mirrored samples, and meet equal luck.
+    Worlds 2k and 2k + 1 try mirrored samples, and meet the same random draws.
     """
 
     def __init__(self, tax: TaxSettings, first: np.ndarray, seed: int) -> None:

@@ -1,4 +1,4 @@
-"""What a study is asked to do. This module imports without torch."""
+"""The settings of a study. This module imports without torch."""
 
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -20,78 +20,87 @@ STAGES = ("training", "adapting", "checking")
 
 
 class Regime(Settings):
-    """A user's own regime: the untaxed economy, changed."""
+    """A tax regime of your own, given as changes to the untaxed economy."""
 
     env: dict[str, Any] = Field(default_factory=dict)
-    """The scenario's settings that differ."""
+    """The scenario's settings that differ. In a study's file, they need no `env.` before them."""
     components: tuple[str, ...] = ()
     """Added components, each as `module:name` of a class or an instance."""
 
 
 class Study(Settings):
-    """All that it takes to repeat a study. `resolve_study` fills in today's defaults.
+    """The settings of a tax study, for `compare` and for the file that `econ compare` takes.
 
-    Stored studies lack any key that is added later, so its default here must mean what they did.
+    `resolve_study` fills in the defaults, which depend on the scenario. A field's own default is what a
+    stored study that lacks the key meant. `--quick` takes one seed, one tuning seed, no spread seeds and at
+    most 2 stages, and halves every number of steps but `base_steps`.
     """
 
     scenario: str
     """The economy, with its version."""
     env: dict[str, Any]
-    """The scenario's settings."""
+    """The scenario's settings. The observation is `compact` by default."""
     seeds: tuple[Seed, ...] = Field(default=(0, 1, 2), min_length=1, max_length=MAX_SEEDS)
-    """Each trains its own workers, under every regime."""
+    """The training seeds. Each trains its own workers under every regime."""
     tuning_seed: Seed = 1_000_000
-    """The first seed of the searches."""
+    """The first seed of the searches, which tune the regimes."""
     n_tuning_seeds: int = Field(default=1, ge=1, le=MAX_SEEDS)
-    """On how many seeds, from that one on, each search tries each of its candidates."""
+    """The number of seeds, from `tuning_seed` on, on which a search tries each candidate."""
     n_spread_seeds: int = Field(default=0, ge=0, le=MAX_SEEDS)
     """How many of the `seeds` also train each regime from workers who work too much, and too little."""
     built_in: tuple[BuiltIn, ...] = get_args(BuiltIn)
-    """Which of our regimes to compare. Those of an income tax need a scenario that has one."""
+    """The built-in regimes to compare. The default is all that the scenario allows."""
     regimes: dict[str, Regime] = Field(default_factory=dict, max_length=MAX_REGIMES)
-    """Your own, by name."""
+    """Up to 100 regimes of your own, by name. See `Regime`."""
     metrics: dict[str, str] = Field(default_factory=dict, max_length=MAX_REGIMES)
-    """Your own, by name: one of `Batch.metrics`, or `module:function` of a finished batch."""
+    """Up to 100 metrics of your own, by name.
+
+    Each is the name of one of `Batch.metrics`, or `module:function`. The function takes a batch whose
+    episodes have ended, and returns an array of shape (worlds,).
+    """
     objective: str | None = None
-    """What the searches raise and the regimes are ranked by. The default is the scenario's welfare."""
+    """The metric that the searches maximise and the regimes are ranked by.
+
+    The default is the scenario's welfare. A planner learns from `welfare` whatever the objective.
+    """
     required_revenue: float | None = None
-    """What a ranked regime must raise in an episode. The default is what the scenario itself spends."""
+    """The revenue that a ranked regime must raise in an episode. The default is what the scenario spends."""
     planner: Literal["evolution", "ppo"]
-    """How the planner learns: a schedule by evolution strategies, or a policy beside each seed's workers."""
+    """How the planner learns: a fixed schedule by evolution strategies, or a network by PPO."""
 
     base_steps: Steps
-    """World-steps of training without tax."""
+    """The environment steps of training without tax."""
     regime_steps: Steps
-    """Further steps under each regime, and under each trial of a search."""
+    """The environment steps of one stage under a regime, and of each trial of a search."""
     max_stages: int = Field(default=1, ge=1, le=100)
-    """How many times `regime_steps` a regime may train while its exploitability is over the limit."""
+    """The most stages that a regime trains for while its exploitability is over the limit."""
     exploitability_limit: float | None = Field(default=None, gt=0)
-    """The most that a ranked regime may have. None is the first release's weaker check, and its limits."""
+    """The most exploitability that a ranked regime may have. None selects the weaker check of 0.1.0."""
     check_steps: Steps
-    """Steps in which one worker looks for a better response."""
+    """The environment steps in which each check learns best responses."""
     frontier_steps: Steps
-    """Steps under random schedules, which make the tax-conditioned workers."""
+    """The environment steps under random tax schedules, for the frontier."""
     search_steps: Steps
-    """Steps of the planner's evolution."""
+    """The environment steps of the planner's evolution strategies."""
     evaluation_worlds: int = Field(default=128, ge=2, le=2**16)
-    """Episodes in each evaluation."""
+    """The episodes in each evaluation, and for each agent in a check."""
     flat_rates: tuple[Annotated[float, Field(ge=0, lt=1)], ...] = Field(min_length=2, max_length=MAX_TRIALS)
     """The flat taxes to try, which also measure the elasticity."""
     saez_elasticities: tuple[Annotated[float, Field(ge=0)], ...] = Field(min_length=1, max_length=MAX_TRIALS)
-    """The elasticities to try."""
+    """The elasticities to try for `saez_tuned`."""
     planner_scales: tuple[Annotated[float, Field(ge=0)], ...] = Field(default=(), max_length=MAX_TRIALS)
     """The multiples of the evolved schedule to try. With none, it is taken as it is."""
     planner_lrs: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field(default=(), max_length=MAX_TRIALS)
-    """The step sizes to try for `planner_network`. With none, it has `training.planner.lr`."""
+    """The learning rates to try for `planner_network`. With none, it has `training.planner.lr`."""
     tax_accrual: bool = True
     """Train with the `TaxAccrual` component. The best-response check always does."""
 
     training: dict[str, Any]
-    """Keys of the `ppo` recipe."""
+    """Keys of the `ppo` recipe. The defaults are that recipe's, fused and with a constant learning rate."""
     adapting: dict[str, Any]
-    """Those that differ once workers are trained further."""
+    """The keys of `ppo` that differ under a regime. The defaults are those of its `long_horizon`."""
     checking: dict[str, Any]
-    """Those that differ again in the best-response check."""
+    """The keys of `ppo` for the check's search from the policy, where they differ from its own."""
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -107,7 +116,7 @@ class Study(Settings):
                 raise ValueError(f"{name}={list(values)}: has the same entry twice")
         for seed in set(self._tuning_seeds()) & set(self.seeds):
             raise ValueError(
-                f"seeds has {seed}, a tuning_seed of the searches, so its results would be flattered"
+                f"seeds has {seed}, a tuning_seed of the searches, so its results would be biased upwards"
             )
         if self.exploitability_limit is None and self.max_stages > 1:
             raise ValueError(f"max_stages={self.max_stages} has no effect without an exploitability_limit")

@@ -13,7 +13,18 @@ if TYPE_CHECKING:
 
 
 def results_so_far(study: str | os.PathLike[str]) -> dict[str, Any]:
-    """As `read_results`, but an interrupted study gives what it has, with the key "unfinished"."""
+    """Read a study's results, whether or not it has finished. An unfinished study needs torch.
+
+    Args:
+        study: The study's folder, or its `results.json`.
+
+    Returns:
+        The results, as `compare` returns them. Those of an unfinished study have the key "unfinished", with
+        the numbers of `jobs`, `finished` jobs and `seeds`, and the `regimes` that have no results yet.
+
+    Raises:
+        ValueError: If there is no study, if its files are damaged, or if no regime has finished.
+    """
     path = Path(study).expanduser()
     folder = StudyFolder(path.parent if path.name == RESULTS else path)  # whose study may have grown since
     if not (folder.path / MANIFEST).exists():
@@ -26,11 +37,11 @@ def results_so_far(study: str | os.PathLike[str]) -> dict[str, Any]:
 
     settings = _settings(folder)
     jobs = [job.name for job in plan.jobs(settings)]
-    figures = {job: folder.product(job).figures for job in jobs if folder.finished(job)}
-    jobs += (evaluations := [job.name for job in plan._evaluations(settings, figures)])
-    figures |= {job: folder.product(job).figures for job in evaluations if folder.finished(job)}
-    results = plan.collect(settings, figures)
-    done = len(figures.keys() & jobs)
+    measured = {job: folder.product(job).figures for job in jobs if folder.finished(job)}
+    jobs += (evaluations := [job.name for job in plan._evaluations(settings, measured)])
+    measured |= {job: folder.product(job).figures for job in evaluations if folder.finished(job)}
+    results = plan.collect(settings, measured)
+    done = len(measured.keys() & jobs)
     if not results["seeds"]:
         raise ValueError(
             f"the study in {folder.path} has not finished any regime yet, with {done} of {len(jobs)} jobs "
@@ -42,7 +53,19 @@ def results_so_far(study: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def write_panel(study: str | os.PathLike[str], path: str | os.PathLike[str]) -> None:
-    """Write the `Panel` of each finished regime and seed, on its evaluation episodes: .csv or .parquet."""
+    """Write a study's panel data, with a row for each regime, seed, world, period and agent.
+
+    It plays each finished regime's evaluation episodes again, which needs torch. The columns are `regime`,
+    `seed` and those of `econ_envs.recording.Panel`.
+
+    Args:
+        study: The study's folder.
+        path: A .csv or .parquet file.
+
+    Raises:
+        ValueError: If `study` is not a study's folder or has no finished regime, or `path` has another
+            suffix.
+    """
     from econ_baselines.study import plan, work
     from econ_envs.recording._panel import joined, require_writable, save_columns
 

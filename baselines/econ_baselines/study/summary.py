@@ -24,9 +24,16 @@ Record = Mapping[str, Any]
 
 
 def summarize(results: Record) -> dict[str, Any]:
-    """Strict JSON. `differences[a][b][measure]` is regime a less regime b, paired by seed.
+    """Compute a study's statistics, as `econ compare --json` prints them.
 
-    Its "spread" is the larger of the two regimes'. A regime's "adapted" says whether it passed the check.
+    Args:
+        results: What `compare` or `results_so_far` returns.
+
+    Returns:
+        A dict, ready for JSON. `regimes[name]` has a regime's `rank`, `budget`, `exploitability` and an
+        `Estimate` of each measure, and its `adapted` says whether it passed the best-response check.
+        `differences[a][b][measure]` is regime a less regime b, paired by seed. Its `spread` is the larger of
+        the two regimes' spreads.
     """
     regimes, objective = {name: _regime(results, name) for name in results["regimes"]}, results["objective"]
     differences: dict[str, Any] = {name: {} for name in regimes}
@@ -72,18 +79,18 @@ def has_elasticities(summary: Record) -> bool:
 
 
 def runs(results: Record, name: str) -> list[Record]:
-    """A regime's run under each seed. One that has not finished has no figures."""
+    """Return a regime's run under each seed. One that has not finished has no results."""
     unfinished: Record = {"steps": None, "curve": [], "outcome": {}, "best_response": None}
     return [seed["regimes"].get(name, unfinished) for seed in results["seeds"]]
 
 
 def outcomes(results: Record, name: str, key: str) -> list[Any]:
-    """One figure of a regime under each seed."""
+    """Return one metric of a regime under each seed."""
     return [run["outcome"].get(key) for run in runs(results, name)]
 
 
 def _measures(results: Record) -> dict[str, str]:
-    """The title of each figure of an outcome, the user's own included."""
+    """Return the title of each metric of an outcome, including the user's own."""
     return MEASURES | {
         f"metric_{name}": name.replace("_", " ") for name in results["study"].get("metrics", ())
     }
@@ -154,7 +161,7 @@ def _regime(results: Record, name: str) -> dict[str, Any]:
 
 
 def _best_response(checks: Sequence[Record], utility: float | None) -> dict[str, Any]:
-    """Gains by skill rank. `adapted` is the first release's verdict, or None where there are no figures.
+    """Gains by skill rank. `adapted` is the first release's verdict, or None where there are no results.
 
     Its check chose no deviation, so a rank's gain is the larger of two. Seeds are averaged before that is
     taken, or noise alone would look like a gain.

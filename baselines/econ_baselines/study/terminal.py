@@ -123,9 +123,9 @@ def _conclusions(summary: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _table(*headings: str) -> Table:
-    figures = (Column(heading, justify="right", overflow="fold", max_width=15) for heading in headings)
+    columns = (Column(heading, justify="right", overflow="fold", max_width=15) for heading in headings)
     regime = Column("regime", overflow="fold", max_width=24)
-    return Table(Column("#", justify="right"), regime, *figures, box=box.SIMPLE_HEAD, collapse_padding=True)
+    return Table(Column("#", justify="right"), regime, *columns, box=box.SIMPLE_HEAD, collapse_padding=True)
 
 
 def _lead(regime: Mapping[str, Any]) -> tuple[str, str]:

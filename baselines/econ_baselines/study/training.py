@@ -1,4 +1,4 @@
-"""One stage of training: from nothing, or onward from trained workers."""
+"""One stage of training, from scratch or from trained workers."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -54,18 +54,18 @@ def train(
     stage = PPOLearner(
         recipe.model_copy(update={"env": training_env(recipe.env, accrual), "curriculum": curriculum})
     )
-    if PLANNER in stage.teams and recipe.planner.ordered_actions:
-        stage.teams[PLANNER].model.policy.action_net._start_at(_FIRST_RATES)
+    if PLANNER in stage.trainers and recipe.planner.ordered_actions:
+        stage.trainers[PLANNER].model.policy.action_net._start_at(_FIRST_RATES)
     if parent:
         stage.inherit(parent, stage.roles if carry_on else set(stage.roles) - {PLANNER})
     if schedules:
         stage.collector.before_reset = partial(_deal, schedules, stage)
         stage.collector.reset()
     curve = _run(stage)
-    for trainer in [] if parent else stage.teams.values():
+    for trainer in [] if parent else stage.trainers.values():
         forget_unseen(trainer.model.policy)
     state = arrays(
-        nest({f"roles/{name}/weights": trainer.weights() for name, trainer in stage.teams.items()})
+        nest({f"roles/{name}/weights": trainer.weights() for name, trainer in stage.trainers.items()})
     )
     state |= saez_memory(stage.batch)
     progress = Progress(steps=stage.steps, episodes=stage.episodes)

@@ -1,4 +1,4 @@
-"""A summary's figures in words, alike in the terminal and in the report."""
+"""Formats a summary's numbers, alike in the terminal and in the report."""
 
 import math
 import re
@@ -19,7 +19,7 @@ _BUDGET_LINES = {
 
 
 def decimals(values: Iterable[float | None]) -> int:
-    """Enough to give the largest of the values three significant digits."""
+    """Return the decimal places that give the largest of the values three significant digits."""
     largest = max((abs(value) for value in values if value), default=100)
     return min(6, max(0, 2 - math.floor(math.log10(largest))))
 
@@ -40,7 +40,7 @@ def millions(steps: float) -> str:
 
 
 def with_margin(value: Estimate, places: int | None = None, signed: bool = False) -> str:
-    """Such as "2,800 ± 120"."""
+    """Format an estimate, as in "2,800 ± 120"."""
     places = decimals([value["mean"]]) if places is None else places
     centre = number(value["mean"], places, signed)
     if value["mean"] is None or value["high"] is None:
@@ -78,7 +78,7 @@ def standings(summary: Mapping[str, Any]) -> list[str]:
 
 
 def _contenders(summary: Mapping[str, Any]) -> list[str]:
-    """Those that may be the best: regimes of rank 1, and ranked ones that none of these clearly leads."""
+    """Return the regimes that may be the best: those of rank 1, and any that none of these clearly leads."""
     regimes, gaps, key = summary["regimes"], summary["differences"], summary["objective"]
     first = [name for name, regime in regimes.items() if regime["rank"] == 1]
     ranked = [name for name in standings(summary) if regimes[name]["rank"]]
@@ -96,13 +96,13 @@ def _rate(share: float | None) -> str:
 
 
 def _rate_with_margin(value: Mapping[str, Any]) -> str:
-    """With no margin if it is the same in every seed."""
+    """Format an estimate of a rate, with no margin if it is the same in every seed."""
     varies = value["high"] is not None and value["high"] - value["mean"] > 1e-9
     return _share_with_margin(value) if varies else _rate(value["mean"])
 
 
 def _share_with_margin(value: Mapping[str, Any], signed: bool = False) -> str:
-    """Such as "1.9 ± 0.4%"."""
+    """Format an estimate of a share, as in "1.9 ± 0.4%"."""
     hundredths: Any = {key: value[key] and 100 * value[key] for key in ("mean", "high")}
     return with_margin(hundredths, 1, signed) + "%" * (value["mean"] is not None)
 

@@ -58,22 +58,24 @@ def _checked_regime(
         trained = _stage(study, seed, name, choice, policy, stage)
         curve += [point | {"steps": steps + point["steps"]} for point in trained.curve]
         policy, steps = trained.policy, steps + trained.checkpoint.progress.steps
-        luck = _seed(seed, "checking", stage)
-        found = _exploitability(policy, study.checking, study.check_steps, study.evaluation_worlds, luck)
+        check_seed = _seed(seed, "checking", stage)
+        found = _exploitability(
+            policy, study.checking, study.check_steps, study.evaluation_worlds, check_seed
+        )
         checks.append(found["exploitability"])
         if found["exploitability"] <= (study.exploitability_limit or 0):
             break
-    figures = {
+    results = {
         "choice": choice,
         "outcome": outcome(policy, study.metrics),
         "best_response": found,
         "checks": checks,
     }
-    return _product(trained, **figures, steps=steps, curve=curve, drift=_drift(trained.curve))
+    return _product(trained, **results, steps=steps, curve=curve, drift=_drift(trained.curve))
 
 
 def _start(study: Study, seed: int, labor_weight: float, untaxed: Product) -> Product:
-    """Workers who have learned to work too much or too little, as labour had the wrong cost."""
+    """Train workers who work too much or too little, by giving labour the wrong cost."""
     steps = -(-study.regime_steps // 2)
     recipe = _recipe(study, "adapting", seed, steps, env_of(study, "free_market", {}), study.max_stages)
     trained = train(recipe, _policy(untaxed), idle_planner=True, labor_weight=labor_weight)
@@ -88,7 +90,7 @@ def _scaled_schedule(study: Study, seed: int, scale: float, start: Product, *evo
 
 
 def frontier(study: Study, start: Product) -> Product:
-    """Trains workers under a new schedule in each episode, then shows them many schedules on equal luck."""
+    """Train workers under random schedules, then evaluate many schedules on the same random draws."""
     tax, env = _tax(study), env_of(study, "free_market", {})
     recipe = _recipe(study, "adapting", study.tuning_seed, study.frontier_steps, env)
     trained = train(
@@ -135,11 +137,11 @@ def _panel(trained: Product) -> dict[str, np.ndarray]:
 
 
 def _chosen(study: Study, name: str, choice: Choice | None, trials: Sequence[Product]) -> Choice:
-    figures = [trial.figures for trial in trials]
-    if name == "saez_standard" and figures:
-        measured = _elasticity_of(figures, 0).get("measured", 0)
+    results = [trial.figures for trial in trials]
+    if name == "saez_standard" and results:
+        measured = _elasticity_of(results, 0).get("measured", 0)
         return {"elasticity": round(max(_LEAST_ELASTICITY, float(measured)), 2)}
-    return best_choice(study, figures) if choice is None else choice
+    return best_choice(study, results) if choice is None else choice
 
 
 def _stage(study: Study, seed: int, name: str, choice: Choice, parent: PPOPolicy, number: int = 0) -> Trained:
@@ -167,7 +169,7 @@ def _drift(curve: Sequence[Mapping[str, float]]) -> float | None:
 def _recipe(
     study: Study, stage: str, seed: int, steps: int, env: Mapping[str, Any], number: int = 0
 ) -> PPORecipe:
-    """All regimes of a seed draw the same luck. Training's seeds are under 2**32, and evaluation's over."""
+    """A seed's regimes share random draws. Training's seeds are under 2**32, and evaluation's over."""
     values: Any = {"scenario": study.scenario, "env": dict(env), "total_steps": steps}
     for name in STAGES[: STAGES.index(stage) + 1]:
         values |= getattr(study, name)
@@ -184,9 +186,9 @@ def _policy(product: Product) -> PPOPolicy:
     return resolve_stored(saved.recipe).make_policy(saved.state)
 
 
-def _product(trained: Trained, **figures: Any) -> Product:
+def _product(trained: Trained, **results: Any) -> Product:
     progress = {"steps": trained.checkpoint.progress.steps, "curve": trained.curve}
-    return Product(progress | figures, trained.checkpoint.encode())
+    return Product(progress | results, trained.checkpoint.encode())
 
 
 def _tax(study: Study) -> TaxSettings:

@@ -51,7 +51,7 @@ function seatPage(description, send) {
   for (const type of ["pointerdown", "keydown"]) controls.listen(type, () => state?.is_away && send({ type: "here" }));
 
   function update(latest) {
-    // Once play begins the rules fold away, which brings the figures up to the controls.
+    // Once play begins the rules fold away, which brings the observations up to the controls.
     if (latest.status === "running" && (state?.status ?? "ready") === "ready") rules.open = false;
     [state, due] = [latest, performance.now() + 1000 * latest.seconds_left];
     const who = [state.name, state.agent ?? description.role.name];

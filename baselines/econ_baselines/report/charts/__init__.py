@@ -1,4 +1,4 @@
-"""The report's charts. Each is a function that yields its pictures: none if the study lacks the figures."""
+"""The report's charts. Each is a function that yields its pictures, or none if the study lacks the data."""
 
 import warnings
 from collections.abc import Callable, Iterable
@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from econ_baselines.report.charts import regimes, training, workers
 from econ_baselines.report.charts.canvas import inline_svg
-from econ_baselines.report.figures import Figures
+from econ_baselines.report.figures import ReportData
 
 _CHARTS = (
     regimes.outcomes,
@@ -25,12 +25,12 @@ _CHARTS = (
 )
 
 
-def draw_charts(figures: Figures) -> dict[str, list[Markup]]:
+def draw_charts(figures: ReportData) -> dict[str, list[Markup]]:
     return _draw(_CHARTS, figures)
 
 
 def _draw(charts: Iterable[Callable[[Any], Iterable[Figure]]], data: Any) -> dict[str, list[Markup]]:
-    """Any charts of any data, in the report's style, by their functions' names."""
+    """Draw charts in the report's style, and return them by their functions' names."""
     drawn = {}
     with (
         warnings.catch_warnings(),

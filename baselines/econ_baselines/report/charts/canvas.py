@@ -17,7 +17,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from econ_baselines.report.figures import Figures
+from econ_baselines.report.figures import ReportData
 from econ_baselines.report.tables import Row
 
 WIDTH = 10.5  # inches
@@ -39,14 +39,14 @@ def panels(count: int, height: float, per_row: int = 4, sharey: bool = False) ->
     return figure, axes[:count]
 
 
-def regime_panels(figures: Figures, names: Sequence[str], height: float) -> tuple[Figure, dict[str, Axes]]:
+def regime_panels(figures: ReportData, names: Sequence[str], height: float) -> tuple[Figure, dict[str, Axes]]:
     figure, axes = panels(len(names), height, sharey=True)
     for name, panel in zip(names, axes, strict=True):
         panel.set_title(label(figures, name))
     return figure, dict(zip(names, axes, strict=True))
 
 
-def regime_rows(figures: Figures, names: Sequence[str], count: int) -> tuple[Figure, list[Axes]]:
+def regime_rows(figures: ReportData, names: Sequence[str], count: int) -> tuple[Figure, list[Axes]]:
     """Panels side by side, with a row for each regime."""
     figure, axes = panels(count, 0.6 + 0.36 * len(names), per_row=5, sharey=True)
     axes[0].set_yticks(range(len(names)), [label(figures, name) for name in names])
@@ -59,13 +59,13 @@ def regime_rows(figures: Figures, names: Sequence[str], count: int) -> tuple[Fig
     return figure, axes
 
 
-def label(figures: Figures, name: str) -> str:
+def label(figures: ReportData, name: str) -> str:
     """A title in at most two lines, without its middle if need be. An unranked regime gets a dagger."""
     key, dagger = _keys(figures).get(name), "" if figures.regimes[name]["rank"] else " †"
     return (f"{key} " if key else "") + _shortened(figures.titles[name]) + dagger
 
 
-def _keys(figures: Figures) -> dict[str, str]:
+def _keys(figures: ReportData) -> dict[str, str]:
     """A number for each regime whose title reads like another's once shortened."""
     short = {name: _shortened(title) for name, title in figures.titles.items()}
     counts = Counter(short.values())
@@ -87,7 +87,7 @@ def _shortened(title: str) -> str:
     return "\n".join(lines if len(lines) < 3 else (lines[0], f"…{title[1 - room :]}"))
 
 
-def mark(figures: Figures, name: str) -> dict[str, Any]:
+def mark(figures: ReportData, name: str) -> dict[str, Any]:
     """A regime's colour and shape in every chart, hollow if it is unranked."""
     place = list(figures.regimes).index(name)
     colour = COLOURS[place % len(COLOURS)]
@@ -95,7 +95,7 @@ def mark(figures: Figures, name: str) -> dict[str, Any]:
     return {"color": colour, "marker": _SHAPES[place % len(_SHAPES)], "markerfacecolor": fill}
 
 
-def rank_styles(figures: Figures) -> dict[int, dict[str, Any]]:
+def rank_styles(figures: ReportData) -> dict[int, dict[str, Any]]:
     """A colour and a label for each skill rank: darker is more skilled."""
     last = len(figures.ranks)
     shades = colormaps["viridis"](np.linspace(0.9, 0.05, last))
@@ -115,7 +115,7 @@ def legend(figure: Figure, axes: Iterable[Axes], title: str | None = None) -> No
 
 
 def column(rows: Iterable[Row], key: str) -> np.ndarray:
-    """With NaN, which is not drawn, for what is undefined."""
+    """Return one column of the rows. An undefined value becomes NaN, which is not drawn."""
     return np.array([row.get(key) for row in rows], dtype=float)
 
 
@@ -124,7 +124,7 @@ def margins(rows: Sequence[Row]) -> np.ndarray:
 
 
 def inline_svg(figure: Figure) -> Markup:
-    """Without the XML prologue, or the names of groups, which would repeat within a page."""
+    """Return a chart as SVG, without the XML prologue or the groups' names, which would repeat."""
     text = io.StringIO()
     figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     return Markup(re.sub(r'<g id="\w+">', "<g>", text.getvalue()[text.getvalue().index("<svg") :]))

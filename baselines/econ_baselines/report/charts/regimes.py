@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 
 from econ_baselines.report.charts import canvas
 from econ_baselines.report.charts.canvas import GREY, column, margins
-from econ_baselines.report.figures import Figures
+from econ_baselines.report.figures import ReportData
 from econ_baselines.report.findings import _taxed, leaders
 from econ_baselines.study.wording import _rate
 
 
-def outcomes(figures: Figures) -> Iterator[Figure]:
+def outcomes(figures: ReportData) -> Iterator[Figure]:
     keys = [key for key in figures.columns if key != "mean_utility"]
     figure, axes = canvas.regime_rows(figures, figures.standings, len(keys))
     for key, panel in zip(keys, axes, strict=True):
@@ -27,7 +27,7 @@ def outcomes(figures: Figures) -> Iterator[Figure]:
     yield figure
 
 
-def tax_schedules(figures: Figures) -> Iterator[Figure]:
+def tax_schedules(figures: ReportData) -> Iterator[Figure]:
     names = _taxed(figures)
     if not names:
         return
@@ -49,7 +49,7 @@ def tax_schedules(figures: Figures) -> Iterator[Figure]:
     yield figure
 
 
-def frontier(figures: Figures) -> Iterator[Figure]:
+def frontier(figures: ReportData) -> Iterator[Figure]:
     if all(
         None in (each["equality"]["mean"], each["productivity"]["mean"]) for each in figures.regimes.values()
     ):
@@ -79,7 +79,7 @@ def frontier(figures: Figures) -> Iterator[Figure]:
     yield figure
 
 
-def _schedules_tried(figures: Figures, panel: Axes) -> None:
+def _schedules_tried(figures: ReportData, panel: Axes) -> None:
     series = (
         ("efficient schedules", {"efficient": True}, {"color": "#cbd2d9", "linewidth": 3}),
         ("graduated schedules", {"kind": "mixed"}, {"color": GREY, "marker": ".", "linestyle": "none"}),

@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter
 
 from econ_baselines.report.charts import canvas
 from econ_baselines.report.charts.canvas import COLOURS, GREY, column
-from econ_baselines.report.figures import Figures
+from econ_baselines.report.figures import ReportData
 from econ_baselines.report.tables import Row
 from econ_baselines.study.summary import MEASURES
 from econ_baselines.study.wording import _rate
@@ -19,7 +19,7 @@ from econ_baselines.study.wording import _rate
 _CURVES = ("productivity", "equality", "mean_utility")
 
 
-def learning_curves(figures: Figures) -> Iterator[Figure]:
+def learning_curves(figures: ReportData) -> Iterator[Figure]:
     """The base, and then as many regimes to a picture as there are colours."""
     if base := figures.rows("learning_curves", stage="base"):
         figure, axes = _curve_panels(1.7)
@@ -72,7 +72,7 @@ def _mean_curve(panel: Axes, rows: Sequence[Row], key: str, **style: Any) -> Non
     panel.fill_between(grid, low, high, color=style["color"], alpha=0.15, linewidth=0)
 
 
-def searches(figures: Figures) -> Iterator[Figure]:
+def searches(figures: ReportData) -> Iterator[Figure]:
     trials = {name: rows for name in figures.regimes if (rows := figures.rows("searches", regime=name))}
     curve = figures.rows("learning_curves", stage="search")
     if not trials and not curve:

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from econ_baselines.report.charts import canvas
 from econ_baselines.report.charts.canvas import column, margins
-from econ_baselines.report.figures import Figures
+from econ_baselines.report.figures import ReportData
 from econ_baselines.report.findings import _taxed
 
 _FLOWS: dict[str, dict[str, Any]] = {
@@ -26,7 +26,7 @@ _ACTIVITIES = {
 }
 
 
-def redistribution(figures: Figures) -> Iterator[Figure]:
+def redistribution(figures: ReportData) -> Iterator[Figure]:
     keys = figures.shown(*_FLOWS)
     if not figures.shown("tax", "transfers"):
         return
@@ -47,7 +47,7 @@ def redistribution(figures: Figures) -> Iterator[Figure]:
     yield figure
 
 
-def activities(figures: Figures) -> Iterator[Figure]:
+def activities(figures: ReportData) -> Iterator[Figure]:
     keys, names = figures.shown(*_ACTIVITIES), list(figures.regimes)
     if not keys:
         return
@@ -63,7 +63,7 @@ def activities(figures: Figures) -> Iterator[Figure]:
     yield figure
 
 
-def period_income(figures: Figures) -> Iterator[Figure]:
+def period_income(figures: ReportData) -> Iterator[Figure]:
     names = [name for name in figures.regimes if figures.rows("period_income", regime=name, period=2)]
     if not names or not _taxed(figures):
         return
