@@ -8,6 +8,7 @@ OUT := runs/$(shell date +%Y%m%d-%H%M%S)-$(shell echo $$$$)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
+SPHINX := $(BIN)/sphinx-build --conf-dir docs --fail-on-warning --fresh-env --quiet
 OLDEST := .venv/oldest
 TRAINERS := .venv/trainers
 # The tests that meet Gymnasium's spaces and envs, and the pages whose code uses every other dependency.
@@ -18,7 +19,7 @@ OLDEST_TESTS ?= tests/installed/test_oldest.py tests/adapters tests/engine/test_
 comma := ,
 installed = .venv/installed-$(subst $(comma),-,$(1))
 
-.PHONY: run test test-all lint docs test-bounds test-install test-oldest test-trainers test-gpu
+.PHONY: run test test-all lint docs docs-links generate test-bounds test-install test-oldest test-trainers test-gpu
 
 run: $(call installed,train)
 	$(BIN)/econ train ppo --out $(OUT) --set seed=$(SEED) --set threads=2
@@ -38,8 +39,17 @@ lint: $(call installed,$(EXTRAS))
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The generated tables of the scenarios' and the wrappers' pages, and the notebook's outputs.
+# The site, in build/site. A broken link to a page, a heading or a file fails the build. It needs no network.
 docs: $(call installed,$(EXTRAS))
+	rm -rf build/site
+	$(SPHINX) --doctree-dir build/doctrees . build/site
+
+# The links to other sites, which needs the internet.
+docs-links: $(call installed,$(EXTRAS))
+	$(SPHINX) --builder linkcheck . build/links
+
+# The generated tables of the scenarios' and the wrappers' pages, and the notebook's outputs.
+generate: $(call installed,$(EXTRAS))
 	$(BIN)/python docs/generate.py
 	$(BIN)/python tests/wrappers/table.py
 	$(BIN)/jupyter-execute --inplace examples/taxes.ipynb

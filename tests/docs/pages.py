@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
-_FENCED = re.compile(r"^( *)(```|~~~)(\w*)\n(.*?)^\1\2$", re.DOTALL | re.MULTILINE)
+_FENCED = re.compile(r"^( *)(```|~~~)([\w{}-]*)\n(.*?)^\1\2$", re.DOTALL | re.MULTILINE)
 
 
 class Block(NamedTuple):

@@ -32,6 +32,8 @@ class Reader:
 
     def follow(self, block):
         language, code = block
+        if language in ("{eval-rst}", "math"):
+            return  # `make docs` builds it
         assert hasattr(self, f"_{language}"), f"no test runs a block in the language {language!r}"
         if named := re.match(r"# ([\w/-]+\.\w+)\n", code):
             code = code[named.end() :]

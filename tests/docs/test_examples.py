@@ -49,5 +49,5 @@ def test_the_notebook_is_current_follows_an_edit_and_needs_no_torch(tmp_path):
     edit = "rates = best.rates\nshow(rates)\nimport sys\nassert 'torch' not in sys.modules"
     notebook.cells.append(nbformat.v4.new_code_cell(edit))
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-    assert shown(notebook).startswith(stored), "run: make docs"
+    assert shown(notebook).startswith(stored), "run: make generate"
     assert "<picture>" in stored and "closes 100% of the gap" in shown(notebook).removeprefix(stored)

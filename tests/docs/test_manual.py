@@ -82,9 +82,15 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
-def test_the_readme_leads_to_every_page():
-    linked = {target for target, _ in links_of(ROOT / "README.md")}
-    assert [name_of(page) for page in ROOT.glob("docs/**/*.md") if page not in linked] == []
+def test_the_index_leads_to_every_page():
+    index = ROOT / "docs/index.md"
+    linked = {index, *(target for target, _ in links_of(index))}
+    assert [name_of(page) for page in PAGES if page not in linked] == []
+
+
+def test_only_the_reference_needs_sphinx_to_be_read():
+    with_directives = [page for page in PAGES if any("{" in block.language for block in blocks_of(page))]
+    assert {page.parent for page in with_directives} == {ROOT / "docs/reference"}
 
 
 def test_the_citation_is_of_this_version_and_licence():
