@@ -112,11 +112,13 @@ def _default(value: Any) -> str:
     return f"`{text}`" if len(text) < 200 else "see its meaning"
 
 
-def _plain_results(app: Sphinx, what: str, name: str, value: Any, options: Any, lines: list[str]) -> None:
-    """Napoleon would take whatever stands before a colon there for a type."""
+def _keep_colons(app: Sphinx, what: str, name: str, value: Any, options: Any, lines: list[str]) -> None:
+    """Keeps napoleon from taking the words before a colon for a type, in a result or an attribute."""
+    if lines and what in ("attribute", "data", "property"):
+        lines[0] = f": {lines[0]}"
     lines[:] = [{"Returns:": ":returns:", "Yields:": ":yields:"}.get(line, line) for line in lines]
 
 
 def setup(app: Sphinx) -> None:
     app.add_directive("api", Api)
-    app.connect("autodoc-process-docstring", _plain_results, priority=400)  # before napoleon
+    app.connect("autodoc-process-docstring", _keep_colons, priority=400)  # before napoleon

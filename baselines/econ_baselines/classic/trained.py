@@ -67,6 +67,7 @@ class GymnasiumPolicy(AgentCollection):
         return env
 
     def make_batch(self, n_worlds: int = 1, seed: int = 0, **overrides: Any) -> Batch:
+        """Raise a ValueError, as a Gymnasium environment has no batch."""
         raise ValueError(f"{self.recipe.scenario} is Gymnasium's, not an economy: see the policy's make_env")
 
 
