@@ -39,10 +39,10 @@ lint: $(call installed,$(EXTRAS))
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The site, in build/site. A broken link to a page, a heading or a file fails the build. It needs no network.
+# The site, in build/docs. A broken link to a page, a heading or a file fails the build. It needs no network.
 docs: $(call installed,$(EXTRAS))
-	rm -rf build/site
-	$(SPHINX) --doctree-dir build/doctrees . build/site
+	rm -rf build/docs
+	$(SPHINX) --doctree-dir build/doctrees . build/docs
 
 # The links to other sites, which needs the internet.
 docs-links: $(call installed,$(EXTRAS))

@@ -22,7 +22,7 @@ myst_enable_extensions = ["dollarmath"]
 myst_dmath_allow_space = myst_dmath_allow_digits = False  # as on GitHub, so that prices stay text
 myst_fence_as_directive = ["math"]
 myst_heading_anchors = 6
-smartquotes = False  # which would turn --flag into a dash
+smartquotes_action = "D"  # dashes only, as quotation marks often stand for strings
 
 default_role = "literal"
 autodoc_mock_imports = ["benchmarl"]  # it cannot be installed beside our TorchRL
@@ -31,6 +31,7 @@ autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 autodoc_typehints = "description"
 autodoc_typehints_description_target = "documented_params"
+napoleon_numpy_docstring = False
 napoleon_use_ivar = True
 toc_object_entries_show_parents = "hide"
 

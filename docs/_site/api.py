@@ -22,7 +22,7 @@ import econ_envs
 from econ_baselines import classic
 from econ_baselines.study.resolve import resolve_study
 from econ_baselines.study.settings import Study
-from econ_envs import Settings, components, layouts
+from econ_envs import Component, Settings, components, layouts
 from generate import _meanings, _options, _range
 
 # Nested settings of these kinds have entries of their own. Others are spelled out, with dotted names.
@@ -57,7 +57,9 @@ class Api(SphinxDirective):
             for base in value.__mro__[1:]
             if base in _HAVE_ENTRIES or not base.__module__.startswith("econ_")
         ]
-        options = ":members:", ":special-members: __call__", f":inherited-members: {', '.join(apart)}"
+        options = [":members:", ":special-members: __call__", f":inherited-members: {', '.join(apart)}"]
+        if Component in value.__mro__[1:]:  # autodoc counts these as a subclass's own
+            options.append(f":exclude-members: {', '.join(Component.__annotations__)}")
         return "\n   ".join([f".. autoclass:: {name}", *options])
 
     def _settings(self, name: str, kind: type[Settings]) -> Iterator[str]:
@@ -95,12 +97,18 @@ def _rows(
             (each for each in options if inspect.isclass(each) and issubclass(each, Settings)), None
         )
         if nested is None:
-            yield *row, _range(field), meaning
+            yield *row, _limits(field), meaning
         elif nested in _HAVE_ENTRIES:
             yield *row, f":class:`~{_HAVE_ENTRIES[nested]}`", meaning
         else:
             yield row[0], "`None`" * (value is None), "the settings below", meaning
             yield from _rows(nested, nested.model_fields, None if required else value, f"{prefix}{name}.")
+
+
+def _limits(field: FieldInfo) -> str:
+    parts = [field, *map(FieldInfo.from_annotation, _options(field.annotation))]
+    lengths = [f"up to {each.max_length:,} long" for each in field.metadata if hasattr(each, "max_length")]
+    return "; ".join(dict.fromkeys(filter(None, [*map(_range, parts), *lengths])))
 
 
 def _default(value: Any) -> str:

@@ -36,15 +36,13 @@ class Step(NamedTuple):
     rewards: dict[str, np.ndarray]
     """Each role's rewards, of shape (worlds, slots)."""
     ended: dict[str, np.ndarray]
-    """For each role, bools of shape (worlds, slots): the agent has left, or its world's episode has stopped.
-    """
+    """For each role, bools of shape (worlds, slots): the agent has left, or its episode has stopped."""
     done: np.ndarray
     """Bools of shape (worlds,): the episode is over."""
     cut: np.ndarray
     """Bools of shape (worlds,): the episode was cut short, to stagger the worlds."""
     metrics: dict[str, np.ndarray]
-    """All worlds' metrics from before any reset, of shape (worlds,). It is empty unless an episode is over.
-    """
+    """Metrics of shape (worlds,), from before any reset. It is empty unless an episode is over."""
 
 
 class Collector:
