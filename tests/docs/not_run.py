@@ -50,7 +50,7 @@ NOT_RUN = [
     Exemption(r"^python3? -m venv|^\. \.venv/", "only sets up an environment", _syntax),
     Exemption(r"^make test-gpu", "needs a GPU", _target_exists),
     Exemption(r"^make (test|lint)", "is a check itself, which .ci/run calls", _target_exists),
-    Exemption(r"^make docs", "writes into the checkout: other tests see that it is current", _target_exists),
+    Exemption(r"^make (docs|generate)", "writes into the checkout: CI checks the result", _target_exists),
     Exemption(r"^econ bench --foundation-python", "needs Foundation", _options_exist),
     Exemption(r"\.venv-foundation", "installs Foundation", _syntax),
     Exemption(r"^python examples/\S+ --seeds", "test_examples.py runs it, on fewer seeds", _syntax),
