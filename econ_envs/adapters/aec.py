@@ -26,6 +26,8 @@ class AecEconomy(parallel_to_aec_wrapper[str, Any, Any]):
     def step(self, action: Any) -> None:
         """Take the action of `agent_selection`, which must be None for an agent that is done.
 
+        The action is copied, so its array may be refilled for the next agent.
+
         Raises:
             ValueError: If the action is outside its space, or no episode is running. Nothing is then changed.
         """

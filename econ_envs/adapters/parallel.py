@@ -133,8 +133,8 @@ class ParallelEconomy(_ParallelEnv):
 
         Args:
             actions: An action for each agent. An agent that is left out takes the no-op. A masked action is
-                no error, and is counted in the metric `masked_actions`. The values are copied, and no array
-                is kept.
+                no error, and is counted in the metric `masked_actions`. Actions are copied, so their arrays
+                may be reused.
 
         Returns:
             A tuple `(observations, rewards, terminations, truncations, infos)` of dicts by agent. On the last

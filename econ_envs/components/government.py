@@ -34,6 +34,9 @@ class Government(Levy):
     - `government_transfers`: basic income and returned surplus.
     - `government_spending`: the revenue requirement, and any public works.
     - `deficit`: transfers plus spending, less revenue. It is negative for a surplus.
+
+    The planner observes the treasury's balance. The treasury also bears any part of a negative lump sum that
+    nobody can pay.
     """
 
     settings: GovernmentSettings = GovernmentSettings()

@@ -28,7 +28,8 @@ class WealthTax(Levy):
     """Each period, agents pay a share of their wealth above an exemption. It is not deductible.
 
     Escrow counts as wealth, but only free coin can be taken, and any shortfall is forgiven. The tax affects
-    saving only in an economy with `Consumption`. It takes `WealthTaxSettings`.
+    saving only in an economy with `Consumption`. It takes `WealthTaxSettings`. In Gather-Trade-Build it
+    follows the income tax, unless the setting `order` says otherwise.
     """
 
     settings: WealthTaxSettings = WealthTaxSettings()

@@ -60,7 +60,8 @@ Rule = Literal["build", "auction", "gather", "tax", "redistribution", "wealth_ta
 class GatherTradeBuild(Scenario):
     """The default settings of Gather-Trade-Build are those of the AI Economist paper.
 
-    A component whose setting is None is left out.
+    A component whose setting is None is left out. If a corner is blocked, `start="corners"` is an error,
+    whereas "auto" warns and starts workers on random cells.
     """
 
     n_workers: int = Field(default=4, ge=2, le=MAX_AGENTS)

@@ -113,7 +113,7 @@ class SarsaRecipe(Sarsa, _Epsilon, ClassicRecipe):
 
     `scenario` is an economy with compact or flat observations, or a Gymnasium id. For an id, `env` takes
     `max_episode_steps` (by default the environment's own, or else 1,000) and `options`, which are keywords
-    for `gymnasium.make`. The score is then the mean return.
+    for `gymnasium.make`. The score is then the mean return. A round of training is one episode in each world.
     """
 
     learner: str = "sarsa"

@@ -19,6 +19,8 @@ class Reinforce(Update):
     """The REINFORCE policy gradient, with one gradient step for each batch of episodes.
 
     Steps with only one legal action are left out. It does not bootstrap at the time limit.
+
+    It cannot learn after each step, so it needs `batch_size` or `num_episodes_between_training`.
     """
 
     batch_size: int | None = Field(default=500, ge=1)

@@ -46,7 +46,10 @@ class AgentCollection:
 
 
 class GymnasiumPolicy(AgentCollection):
-    """A classic agent that was trained in a Gymnasium environment, as `load_policy` returns it."""
+    """A classic agent that was trained in a Gymnasium environment, as `load_policy` returns it.
+
+    Call it as `policy(observation, info)` to get an action.
+    """
 
     def __init__(self, recipe: ClassicRecipe) -> None:
         super().__init__(recipe)

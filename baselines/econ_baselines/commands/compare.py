@@ -38,7 +38,7 @@ def compare(
 ) -> None:
     """Compare tax regimes, with the workers retrained under each.
 
-    To resume after Ctrl-C, give the same --out again.
+    Ctrl-C exits with status 130. To resume, give the same --out again.
     """
     from econ_baselines.runs.files import to_json
     from econ_baselines.study.summary import summarize

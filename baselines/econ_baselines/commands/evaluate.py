@@ -32,7 +32,11 @@ def evaluate(
     scenario: options.Scenario = None,
     panel: options.PanelFile = None,
 ) -> None:
-    """Evaluate a policy, and print its mean productivity, equality, welfare and utility by skill."""
+    """Evaluate a policy, and print its mean productivity, equality, welfare and utility by skill.
+
+    A module:factory is looked for in the current folder too, and plays in --scenario. It is given the batch
+    if it needs an argument.
+    """
     from econ_baselines.evaluation.results import evaluate_in
     from econ_baselines.recipes.registry import policy_from_factory
     from econ_baselines.runs.files import to_json

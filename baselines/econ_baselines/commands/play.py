@@ -39,7 +39,12 @@ def play(
     observations: Annotated[bool, Option(help="Store the observations in a page or a recording.")] = True,
     scenario: options.Scenario = None,
 ) -> None:
-    """Play one episode, or two side by side, and save it as a page, a recording or a picture."""
+    """Play one episode, or two side by side, and save it as a page, a recording or a picture.
+
+    To compare two settings, save each as a recording first, because --set changes every episode that is still
+    to be played. Pages and recordings include the ledger. A picture that is made directly needs no recording,
+    and so has no limit of 1 GiB.
+    """
     from PIL import Image
 
     from econ_baselines.commands._episodes import Saved, is_recording, pictures, start

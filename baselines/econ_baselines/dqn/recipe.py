@@ -13,7 +13,12 @@ Keep = Annotated[float, Field(gt=0, le=1)]
 
 
 class DQNRecipe(NetworkRecipe):
-    """The settings of `econ train dqn_dropout`: masked DQN with a network for each role, and dropout."""
+    """The settings of `econ train dqn_dropout`: masked DQN with a network for each role, and dropout.
+
+    Action masks apply both in acting and in the targets. A Q-value is a state value plus a score for each
+    head's choice, and with `ordered_actions` the scores lie on a parabola. The metrics include
+    `keep_probability`. The trained policy's `sb3_model(role)` has `predict` and `save`.
+    """
 
     learner: str = "dqn_dropout"
     scenario: str = "one_step_economy_v0"
@@ -25,7 +30,10 @@ class DQNRecipe(NetworkRecipe):
     n_steps: int = Field(default=8, ge=1)
     """Steps of each world between updates."""
     buffer_size: int = Field(default=100_000, ge=1)
-    """The latest decisions of a role that are kept for replay."""
+    """The latest decisions of a role that are kept for replay.
+
+    Checkpoints include them. All buffers together may take up to 1 GiB.
+    """
     batch_size: int = Field(default=256, ge=2)
     """Samples in one gradient step."""
     num_epochs: int = Field(default=1, ge=1, le=1000)

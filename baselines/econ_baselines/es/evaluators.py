@@ -23,7 +23,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Evaluators:
-    """The workers that evaluate an objective."""
+    """The workers that evaluate an objective.
+
+    Unless the strategy is synchronous, each has two tasks at a time, so that none idles during an update.
+    """
 
     executor: Executor
     """Any `concurrent.futures` executor."""
@@ -61,7 +64,8 @@ def local_evaluators(processes: int) -> Iterator[Evaluators]:
 def cluster_evaluators(address: str) -> Iterator[Evaluators]:
     """Use a Dask cluster's workers as evaluators, in a `with` block. It needs the extra `cluster`.
 
-    Dask gives a lost worker's tasks to the others. It exchanges pickles, so use only a trusted scheduler.
+    Dask gives a lost worker's tasks to the others. With no worker left, the learner waits for one, and only a
+    second Ctrl-C stops `econ train`. Dask exchanges pickles, so use only a trusted scheduler.
 
     Args:
         address: The scheduler's address, such as "tcp://scheduler:8786".

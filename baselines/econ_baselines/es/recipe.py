@@ -15,7 +15,12 @@ SCENARIO = "one_step_economy_v0"
 
 
 class ESPlannerRecipe(StrategySettings, Recipe):
-    """The settings of `econ train es_planner`, which evolves a tax schedule against exact best responses."""
+    """The settings of `econ train es_planner`, which evolves a tax schedule against exact best responses.
+
+    The learned rates stay between `tax.rate_min` and `tax.rate_max`. Each update logs the metrics of
+    `Strategy.update`, and the model store is the run's folder `learner`. It takes no `partners` or
+    `curriculum`.
+    """
 
     learner: str = "es_planner"
     scenario: str = SCENARIO

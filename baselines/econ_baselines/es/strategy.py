@@ -44,6 +44,8 @@ class Strategy:
 
     `ask` for tasks, `tell` their results in any order, and `update` whenever it is `ready`.
 
+    In a loop of your own, `tell(ask().evaluate(objective))` evaluates one task.
+
     Args:
         initial: The first parameters, of shape (parameters,).
         settings: The hyperparameters.

@@ -17,7 +17,10 @@ class NetworkRecipe(RolloutRecipe):
     map_encoder: Literal["flat", "conv"] = "flat"
     """How the maps of a structured observation are encoded: flattened, or by two convolutions."""
     ordered_actions: bool = False
-    """Whether the choices lie on a scale, as hours do. The policy is then a discretised Gaussian."""
+    """Whether the choices lie on a scale, as hours do. The policy is then a discretised Gaussian.
+
+    The no-op is at the low end of the scale.
+    """
     stack_size: int = Field(default=1, ge=1, le=16)
     """The number of latest observations that a policy sees (frame stacking)."""
     n_steps: int = Field(default=16, ge=1)

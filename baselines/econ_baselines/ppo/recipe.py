@@ -72,6 +72,12 @@ class PPORecipe(PPOSettings, NetworkRecipe):
 
     A sample is one decision of one agent, with the rewards up to its next decision. The samples of one update
     may take up to 4 GiB.
+
+    The worlds are staggered in up to ten groups, by cutting their first episodes short. Those episodes are
+    not counted. With `term_cond_max_episodes` or `num_episodes_between_training`, all worlds start together.
+
+    The same recipe gives the same weights on the same kind of processor. If no role is `fused`, `threads`
+    must be the same too. An update's samples are split evenly, so `batch_size` is approximate.
     """
 
     learner: str = "ppo"
@@ -96,7 +102,11 @@ class PPORecipe(PPOSettings, NetworkRecipe):
     loss_type: Literal["mean squared error", "huber"] = "mean squared error"
     """The critic's loss. Huber's turns linear at one standard deviation of the returns."""
     exploration_type: Literal["categorical", "e-greedy"] = "categorical"
-    """Sample from the policy, or take its likeliest action or, with probability epsilon, a random one."""
+    """Sample from the policy, or take its likeliest action or, with probability epsilon, a random one.
+
+    Under `e-greedy`, PPO's ratio is the new probability over the probability with which the action was taken.
+    Evaluation does not use epsilon.
+    """
 
     final_lr_share: Share = 0
     """The share of the learning rate that is left at the end."""
@@ -105,8 +115,9 @@ class PPORecipe(PPOSettings, NetworkRecipe):
     long_horizon: LongHorizon | None = None
     """A second phase, in which all roles but the planner use these in place of the keys of the same names.
 
-    A scenario's default for it is dropped if you set `discount_factor`, `gae_lambda`, `n_steps` or
-    `num_episodes_between_training`.
+    A scenario's defaults for it, `final_lr_share` and `averaged_share` are dropped if you set
+    `discount_factor`, `gae_lambda`, `n_steps` or `num_episodes_between_training`. A rollout that would not
+    fit in memory is shortened, with a warning.
     """
     planner: PlannerRecipe = Field(default_factory=PlannerRecipe)
     """The planner's hyperparameters, in place of the keys of the same names."""
@@ -168,14 +179,25 @@ class PPORecipe(PPOSettings, NetworkRecipe):
 
 
 class MAPPORecipe(PPORecipe):
-    """The settings of `econ train mappo`: PPO with a critic that sees the global state (Yu et al. 2022)."""
+    """The settings of `econ train mappo`: PPO with a critic that sees the global state (Yu et al. 2022).
+
+    The critic sees the agent's own features and an embedding of `Batch.state`. The actor never sees the
+    state, so a trained policy needs none.
+    """
 
     learner: str = "mappo"
     central_critic: Literal[True] = True
 
 
 class TwoLevelRecipe(PPORecipe):
-    """The settings of `econ train two_level`: the other roles first learn untaxed, then the planner joins."""
+    """The settings of `econ train two_level`: the other roles first learn untaxed, then the planner joins.
+
+    It has all the keys of `ppo` but `long_horizon`, and needs a planner with something to decide. Its metrics
+    include `phase`, `tax_cap` and `beta_entropy/planner`.
+
+    In the one-step economy, the workers' `beta_entropy` is by default 0.9 throughout if welfare is equality
+    times productivity. Otherwise it starts at 0.45, and falls by half.
+    """
 
     learner: str = "two_level"
     long_horizon: None = None

@@ -35,13 +35,20 @@ class Recipe(Settings):
     threads: int = Field(default=1, ge=1, le=1024)
     """Threads for the engine and the learner. Without `fused`, the weights depend on their number."""
     device: Literal["cpu", "cuda"] = "cpu"
-    """Where the worlds and the learner run."""
+    """Where the worlds and the learner run.
+
+    With `cuda`, rewards and bookkeeping still pass through the host, and evaluation runs on the CPU.
+    """
     n_worlds: int = Field(default=256, ge=1)
     """Worlds stepped together."""
     total_steps: int = Field(default=1_000_000, ge=1)
     """The environment steps to train for, summed over the worlds."""
     term_cond_max_episodes: int | None = Field(default=None, ge=1)
-    """Stop after this many episodes, summed over the worlds. The worlds and schedules shrink to fit."""
+    """Stop after this many episodes, summed over the worlds. The worlds and schedules shrink to fit.
+
+    In `ppo`, `n_worlds` is lowered to a divisor of the count where that keeps over half of the worlds.
+    Otherwise the last episodes go a little over the count.
+    """
     term_cond_avg_score: float | None = None
     """Stop at the first evaluation whose score is at least this."""
     evaluations: int = Field(default=10, ge=1)

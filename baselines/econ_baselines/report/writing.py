@@ -15,6 +15,10 @@ from econ_envs._spreadsheets import to_csv
 def write_report(results: Mapping[str, Any], path: str | os.PathLike[str]) -> Path:
     """Write a study's report as one HTML page that needs no network, as `econ report` does.
 
+    With more than five workers, they are shown in five groups by skill. In the page's own CSV tables, which
+    are rounded, a margin has its own column and a percentage is written as a share. The LaTeX tables need
+    XeLaTeX or LuaLaTeX for scripts other than Latin.
+
     Args:
         results: What `compare` or `results_so_far` returns.
         path: The page, `NAME.html`.

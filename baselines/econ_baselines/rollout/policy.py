@@ -22,7 +22,9 @@ class TrainedPolicy(ABC):
     """The base class of trained policies. One plays a batch, or single agents in a PettingZoo loop.
 
     It plays every role of its run on the CPU, including those of the partners. It warns once when it meets a
-    tax or a map that it was not trained for.
+    tax or a map that it was not trained for. In a PettingZoo loop it can detect only other income tax rates,
+    and only if it was trained under fixed rates or none. A policy that was trained under the Saez tax gives
+    the formula's memory to the batches that it makes.
 
     A subclass implements `_choose(name, viewer, rows)`. `name` is a role, or a slot such as `worker_0`.
     `rows` maps the observation's names to arrays of shape (rows, ...), and the result is an action for each

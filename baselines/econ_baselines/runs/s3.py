@@ -23,6 +23,9 @@ class S3Options(Settings):
 
     Credentials and region come from where boto3 looks for them, and must allow listing, reading and writing.
     A request is retried 5 times, with a connect timeout of 120 seconds.
+
+    A missing bucket or refused credentials stop a run before it trains. A run never uploads over another run,
+    or over a later state of itself. A resumed run keeps its KMS key.
     """
 
     endpoint: str | None = None

@@ -55,7 +55,14 @@ def train(
 ) -> Outcome:
     """Train a recipe into a folder or an S3 prefix, as `econ train` does.
 
-    Ctrl-C or SIGTERM finishes the round, saves a checkpoint and returns.
+    Ctrl-C or SIGTERM finishes the round, saves a checkpoint and returns. A second Ctrl-C stops at once. A
+    lock keeps other processes out of the folder, and files there that are not the run's are left alone.
+
+    Resuming drops the metrics that were logged after the checkpoint, and records any changed keys in
+    `run.json`. It changes nothing in a finished run.
+
+    A learner's setting without effect gives only a warning if the setting that turns it off is given too, so
+    that a sweep can vary that one alone.
 
     Args:
         recipe: A built-in name, a YAML or JSON file, or a mapping. It may be None with `resume`.
@@ -64,7 +71,8 @@ def train(
         settings: Values that override both, as `--set` does. Keys may be dotted.
         resume: Continue from the last checkpoint, or start the run if there is none. A resumed run may change
             only `total_steps`, `term_cond_avg_score`, `threads` and `checkpoint_seconds`.
-        profile: Profile rollouts and updates, and write the profiles into the run.
+        profile: Profile rollouts and updates, and write `rollout_worker_profiler.pstats` and
+            `training_worker_profiler.pstats` into the run. They cover the latest profiled call.
         s3: How to reach S3.
         cluster: The address of a Dask scheduler, for a learner that can use one, such as `es_planner`.
         on_round: Called with the steps so far and the total, at the start and after each round.

@@ -11,7 +11,11 @@ ONE_STEP = "one_step_economy_v0"
 
 
 class SACRecipe(Recipe):
-    """The settings of `econ train sac_planner`: SAC sets tax rates against exact best responses."""
+    """The settings of `econ train sac_planner`: SAC sets tax rates against exact best responses.
+
+    It takes no `partners` or `curriculum`. The trained policy's `rates` are the centre of the actor's
+    distribution, and its `sb3_model()` is the SAC model.
+    """
 
     learner: str = "sac_planner"
     scenario: str = ONE_STEP
@@ -30,9 +34,9 @@ class SACRecipe(Recipe):
     hidden: tuple[Width, ...] = Field(default=(64, 64), min_length=1, max_length=8)
     """The widths of the layers of the actor, and of each of the two critics."""
     buffer_size: int = Field(default=1000, ge=1, le=10**6)
-    """The latest schedules that are kept for replay."""
+    """The latest schedules that are kept for replay, and saved in checkpoints."""
     learning_starts: int = Field(default=256, ge=0)
-    """Schedules to try before the first update."""
+    """Schedules to try before the first update, up to a quarter of the run."""
     batch_size: int = Field(default=128, ge=2, le=2**16)
     """Samples in one gradient step."""
     num_epochs: int = Field(default=48, ge=1, le=1000)

@@ -49,6 +49,11 @@ def compare(
     Jobs run in other processes, which import the main script. Call this under `if __name__ == "__main__":`,
     and define your own scenarios, components and metrics at the top level of a module.
 
+    A job whose process dies is tried three times in all. A cluster's workers need no shared disk. A regime of
+    your own can still be changed while none of its jobs has finished. Each seed has a subfolder such as
+    `seed-0`, in which `overworking` and `underworking` hold the jobs that measure the spread. The searches
+    are in `tuning`, `tuning-1` and so on.
+
     Args:
         study: A preset ("long" or "variation"), a YAML or JSON file, a mapping, or None for the defaults.
             `Study` lists the keys.

@@ -20,7 +20,10 @@ STAGES = ("training", "adapting", "checking")
 
 
 class Regime(Settings):
-    """A tax regime of your own, given as changes to the untaxed economy."""
+    """A tax regime of your own, given as changes to the untaxed economy.
+
+    It may add observations and actions. The workers keep what they have learned about the others.
+    """
 
     env: dict[str, Any] = Field(default_factory=dict)
     """The scenario's settings that differ. In a study's file, they need no `env.` before them."""
@@ -34,6 +37,15 @@ class Study(Settings):
     `resolve_study` fills in the defaults, which depend on the scenario. A field's own default is what a
     stored study that lacks the key meant. `--quick` takes one seed, one tuning seed, no spread seeds and at
     most 2 stages, and halves every number of steps but `base_steps`.
+
+    Most scenarios' default budgets are multiples of the `total_steps` of `ppo` there: 1 for `base_steps`,
+    `regime_steps` and `frontier_steps`, 0.25 for `check_steps`, and 2 for `search_steps`. Gather-Trade-Build,
+    tax competition and savings have budgets of their own, and the one-step economy has its own `check_steps`.
+    Tax competition and the one-step economy also have their own candidates.
+
+    Tuning prefers the candidate whose revenue is nearest to `required_revenue`, and then the highest
+    `objective`. Its trials have no best-response check. The schedules that the tuning seeds evolve are
+    averaged. With `planner: ppo` the planner is not tuned.
     """
 
     scenario: str
@@ -56,7 +68,8 @@ class Study(Settings):
     """Up to 100 metrics of your own, by name.
 
     Each is the name of one of `Batch.metrics`, or `module:function`. The function takes a batch whose
-    episodes have ended, and returns an array of shape (worlds,).
+    episodes have ended, and returns an array of shape (worlds,). The function must have a name at the top
+    level of its module, so it cannot be a lambda.
     """
     objective: str | None = None
     """The metric that the searches maximise and the regimes are ranked by.
