@@ -13,7 +13,12 @@ Keep = Annotated[float, Field(gt=0, le=1)]
 
 
 class DQNRecipe(NetworkRecipe):
-    """Masked DQN with one Q-network for each role, which explores by dropout."""
+    """The settings of `econ train dqn_dropout`: masked DQN with a network for each role, and dropout.
+
+    Action masks apply both in acting and in the targets. A Q-value is a state value plus a score for each
+    head's choice, and with `ordered_actions` the scores lie on a parabola. The metrics include
+    `keep_probability`. The trained policy's `sb3_model(role)` has `predict` and `save`.
+    """
 
     learner: str = "dqn_dropout"
     scenario: str = "one_step_economy_v0"
@@ -25,13 +30,16 @@ class DQNRecipe(NetworkRecipe):
     n_steps: int = Field(default=8, ge=1)
     """Steps of each world between updates."""
     buffer_size: int = Field(default=100_000, ge=1)
-    """The latest decisions of a role that are kept for replay."""
+    """The latest decisions of a role that are kept for replay.
+
+    Checkpoints include them. All buffers together may take up to 1 GiB.
+    """
     batch_size: int = Field(default=256, ge=2)
     """Samples in one gradient step."""
     num_epochs: int = Field(default=1, ge=1, le=1000)
     """How often a decision is replayed, on average."""
     lr: float = Field(default=2e-3, gt=0, le=1)
-    """Adam's step size. It falls to zero over the second half of the run."""
+    """Adam's learning rate. It falls to zero over the second half of the run."""
     discount_factor: Share = 0.95
     """The discount from one decision to the next."""
     loss_type: Literal["mean squared error", "huber"] = "huber"
@@ -42,11 +50,11 @@ class DQNRecipe(NetworkRecipe):
     exploration_type: Literal["dropout", "categorical", "e-greedy"] = "dropout"
     """Act greedily on a network sampled by dropout (`categorical` means the same), or e-greedily."""
     keep_initial: Keep = 0.7
-    """The chance that dropout keeps a unit, at the start."""
+    """The probability that dropout keeps a unit, at the start."""
     keep_final: Keep = 0.9
-    """That chance after `keep_steps`. It may be the lower of the two."""
+    """That probability after `keep_steps`. It may be lower than `keep_initial`."""
     keep_steps: int = Field(default=500_000, ge=1)
-    """The world-steps over which it moves."""
+    """The environment steps over which it moves from `keep_initial` to `keep_final`."""
 
     def without_effect(self) -> Reasons:
         yield from super().without_effect()

@@ -11,10 +11,15 @@ ONE_STEP = "one_step_economy_v0"
 
 
 class SACRecipe(Recipe):
-    """SAC sets continuous tax rates in the one-step economy, whose workers give their best responses."""
+    """The settings of `econ train sac_planner`: SAC sets tax rates against exact best responses.
+
+    It takes no `partners` or `curriculum`. The trained policy's `rates` are the centre of the actor's
+    distribution, and its `sb3_model()` is the SAC model.
+    """
 
     learner: str = "sac_planner"
     scenario: str = ONE_STEP
+    """Always the one-step economy, whose workers' best responses are known."""
     device: Literal["cpu"] = "cpu"
     """The planner's view of the economy runs on the CPU alone."""
     n_worlds: int = Field(default=32, ge=1, le=2**16)
@@ -29,17 +34,17 @@ class SACRecipe(Recipe):
     hidden: tuple[Width, ...] = Field(default=(64, 64), min_length=1, max_length=8)
     """The widths of the layers of the actor, and of each of the two critics."""
     buffer_size: int = Field(default=1000, ge=1, le=10**6)
-    """The latest schedules that are kept for replay."""
+    """The latest schedules that are kept for replay, and saved in checkpoints."""
     learning_starts: int = Field(default=256, ge=0)
-    """Schedules to try before the first update."""
+    """Schedules to try before the first update, up to a quarter of the run."""
     batch_size: int = Field(default=128, ge=2, le=2**16)
     """Samples in one gradient step."""
     num_epochs: int = Field(default=48, ge=1, le=1000)
     """How often a schedule is replayed, on average."""
     lr: float = Field(default=2e-3, gt=0, le=1)
-    """Adam's step size. It falls to zero over the second half of the run."""
+    """Adam's learning rate. It falls to zero over the second half of the run."""
     sac_alpha: float = Field(default=0.1, ge=0)
-    """The weight of entropy, against rewards in standard deviations of those in the buffer."""
+    """The entropy coefficient. Rewards are standardised over the replay buffer."""
 
     @field_validator("scenario")
     @classmethod
