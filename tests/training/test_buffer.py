@@ -72,3 +72,15 @@ def test_advantages_equal_those_of_sb3():
     )
     theirs.compute_returns_and_advantage(torch.tensor(values[-1]), ended[-2])
     assert ours.estimate()[1].numpy() == pytest.approx(theirs.advantages.ravel(), abs=1e-5)
+
+
+@pytest.mark.parametrize("gamma", [0, 0.5])
+def test_steps_without_a_choice_leave_a_decisions_advantage_as_it_is(gamma):
+    """A recurrent network has samples of such steps too, and a wage pays only on the next."""
+    plain, recurrent = buffer_of(1, gamma), buffer_of(1, gamma)
+    for value, reward, decides in (1, 0, True), (7, 5, False), (9, 0, False), (2, 3, True):
+        step(plain, {0: value} if decides else {}, [reward], ended=[0] if reward == 3 else [])
+        step(recurrent, {0: value}, [reward], ended=[0] if reward == 3 else [])
+    decisions = torch.tensor([0, 3])
+    assert recurrent.estimate(decisions)[1][decisions].tolist() == plain.estimate()[1].tolist()
+    assert plain.estimate()[1][0] == 5 + gamma * (2 + 0.5 * (3 - 2)) - 1

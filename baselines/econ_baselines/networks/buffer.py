@@ -74,10 +74,16 @@ class DecisionBuffer(RolloutBuffer):
         rewards, ended = np.ascontiguousarray(rewards, float), np.ascontiguousarray(ended, bool)
         _credit(self._open, self._next, self._reward, rewards, ended)
 
-    def estimate(self) -> tuple[Tensor, Tensor, Tensor]:
-        """The indices of the closed samples, with their advantages and returns."""
+    def estimate(self, decisions: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
+        """The indices of the closed samples, with their advantages and returns.
+
+        If not all samples are decisions, `decisions` has the indices of those that are.
+        """
         values = self._columns["value"][: self.pos].cpu().numpy()
-        advantages = _advantages(self._reward, values, self._next, self.gamma, self.gae_lambda)
+        is_decision = np.full(self.pos, decisions is None)
+        if decisions is not None:
+            is_decision[decisions.cpu().numpy()] = True
+        advantages = _advantages(self._reward, values, self._next, is_decision, self.gamma, self.gae_lambda)
         closed = np.flatnonzero(self._next[: self.pos] != OPEN)
         advantages = advantages[closed]
         return self.to_torch(closed), self.to_torch(advantages), self.to_torch(advantages + values[closed])
@@ -179,13 +185,20 @@ def _credit(
 
 @cached_jit
 def _advantages(
-    rewards: np.ndarray, values: np.ndarray, following: np.ndarray, gamma: float, gae_lambda: float
+    rewards: np.ndarray,
+    values: np.ndarray,
+    following: np.ndarray,
+    is_decision: np.ndarray,
+    gamma: float,
+    gae_lambda: float,
 ) -> np.ndarray:
     """Generalised advantage estimation along each agent's chain of decisions. An open sample's is 0."""
     advantages = np.zeros_like(values)
     for i in range(len(values) - 1, -1, -1):
         j = following[i]
-        if j != OPEN:
+        if j >= 0 and not is_decision[j]:  # Its reward belongs to the decision before it, undiscounted.
+            advantages[i] = rewards[i] + values[j] + advantages[j] - values[i]
+        elif j != OPEN:
             future = 0.0 if j == LAST else values[j] + gae_lambda * advantages[j]
             advantages[i] = rewards[i] + gamma * future - values[i]
     return advantages

@@ -123,7 +123,9 @@ class FastPPO(MaskablePPO):
         if buffer.n_closed < 2:
             return
         self._update_learning_rate(optimizer)
-        closed, advantages, returns = buffer.estimate()
+        has_memory = self.policy.memory_size  # and so has samples of steps without a choice
+        decisions = self.policy.deciding(buffer.columns["mask"][: buffer.pos]) if has_memory else None
+        closed, advantages, returns = buffer.estimate(decisions)
         self.policy.value_net.follow(returns)
         learn = partial(self._learn_fused if self.fused else self._learn, closed, advantages, returns)
         metrics = [learn(picked) for _ in range(self.n_epochs) for picked in self._minibatches(closed)]
