@@ -117,7 +117,7 @@ def _default(value: Any) -> str:
     if isinstance(value, Settings):
         value = value.model_dump(mode="json", exclude_defaults=True)
     text = str(value) if value is None or isinstance(value, bool) else json.dumps(value, default=str)
-    return f"`{text}`" if len(text) < 200 else "see its meaning"
+    return f"`{text}`" if len(text) < 200 else ""
 
 
 def _keep_colons(app: Sphinx, what: str, name: str, value: Any, options: Any, lines: list[str]) -> None:

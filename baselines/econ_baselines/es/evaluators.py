@@ -64,7 +64,7 @@ def cluster_evaluators(address: str) -> Iterator[Evaluators]:
     Dask gives a lost worker's tasks to the others. It exchanges pickles, so use only a trusted scheduler.
 
     Args:
-        address: The scheduler's address, such as "tcp://scheduler:8786".
+        address: The scheduler's address, such as `tcp://scheduler:8786`.
 
     Yields:
         The `Evaluators`.

@@ -31,11 +31,11 @@ class Regime(Settings):
 class Study(Settings):
     """The settings of a tax study, for `compare` and for the file that `econ compare` takes.
 
-    `resolve_study` fills in the defaults, which depend on the scenario. A field's own default is what a
-    stored study that lacks the key meant. `--quick` takes one seed, one tuning seed, no spread seeds and at
+    The defaults depend on the scenario. `--quick` takes one seed, one tuning seed, no spread seeds and at
     most 2 stages, and halves every number of steps but `base_steps`.
     """
 
+    # `resolve_study` gives the defaults of a new study. Those here are for stored studies that lack a key.
     scenario: str
     """The economy, with its version."""
     env: dict[str, Any]
