@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
-from sphinx.ext.autodoc.mock import ismock, mock
+from sphinx.ext.autodoc.mock import mock
 from sphinx.pycode import ModuleAnalyzer
 from typer.main import get_command
 
@@ -78,7 +78,7 @@ def lacks_docstring(kind, name):
     """An override is described by its base class."""
     member = vars(kind)[name]
     is_code = inspect.isfunction(member) or isinstance(member, property | cached_property | classmethod)
-    is_override = any(hasattr(base, name) or ismock(base) for base in kind.__bases__)
+    is_override = any(hasattr(base, name) or hasattr(base, "__sphinx_mock__") for base in kind.__bases__)
     return is_code and not (name.startswith("_") or member.__doc__ or is_override)
 
 
