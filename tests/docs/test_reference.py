@@ -17,10 +17,11 @@ import econ_baselines
 import econ_envs
 from docs.pages import PAGES, ROOT, blocks_of
 from econ_baselines import cli
+from econ_envs.scripted.script import Script
 
 REFERENCE = "\n".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/reference/*.md"))
-# Their other methods are the engine's, or are those of the base class that the reference describes.
-WITH_INTERNAL_METHODS = (econ_envs.Settings, econ_envs.Component)
+# Their methods without a docstring are internal, or are described by the base class.
+WITH_INTERNAL_METHODS = (econ_envs.Settings, econ_envs.Component, Script)
 meanings = runpy.run_path(str(ROOT / "docs/generate.py"))["_meanings"]
 
 
