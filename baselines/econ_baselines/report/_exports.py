@@ -88,7 +88,7 @@ class Table:
         return sum(2 + longest(column) for column in zip(self.headings, *self.rows, strict=True))
 
     def csv(self) -> bytes:
-        """Figures are plain numbers. Margins and notes get columns of their own."""
+        """Return the table as CSV, with plain numbers. Margins and notes get columns of their own."""
         records = [
             {
                 heading + part: value
