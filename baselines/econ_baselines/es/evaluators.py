@@ -68,7 +68,7 @@ def cluster_evaluators(address: str) -> Iterator[Evaluators]:
     second Ctrl-C stops `econ train`. Dask exchanges pickles, so use only a trusted scheduler.
 
     Args:
-        address: The scheduler's address, such as "tcp://scheduler:8786".
+        address: The scheduler's address, such as `tcp://scheduler:8786`.
 
     Yields:
         The `Evaluators`.

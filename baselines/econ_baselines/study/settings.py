@@ -34,8 +34,7 @@ class Regime(Settings):
 class Study(Settings):
     """The settings of a tax study, for `compare` and for the file that `econ compare` takes.
 
-    `resolve_study` fills in the defaults, which depend on the scenario. A field's own default is what a
-    stored study that lacks the key meant. `--quick` takes one seed, one tuning seed, no spread seeds and at
+    The defaults depend on the scenario. `--quick` takes one seed, one tuning seed, no spread seeds and at
     most 2 stages, and halves every number of steps but `base_steps`.
 
     Most scenarios' default budgets are multiples of the `total_steps` of `ppo` there: 1 for `base_steps`,
@@ -48,6 +47,7 @@ class Study(Settings):
     averaged. With `planner: ppo` the planner is not tuned.
     """
 
+    # `resolve_study` gives the defaults of a new study. Those here are for stored studies that lack a key.
     scenario: str
     """The economy, with its version."""
     env: dict[str, Any]
