@@ -21,7 +21,7 @@ Metrics = dict[str, np.ndarray]
 
 
 class Condition(NamedTuple):
-    """The default is the task as it is trained on."""
+    """A way to evaluate a policy: other partners or other settings. The default is the task as trained on."""
 
     partners: Player | None = None
     """They play the roles that do not learn, and every other slot of the mobile roles that do."""
@@ -39,12 +39,12 @@ def unseen(task: Task) -> dict[str, Condition]:
 
 
 def has_partners(task: Task) -> bool:
-    """Where no agent affects another, it does not matter who plays the others."""
+    """Whether partners matter, which they do not where no agent affects another."""
     return bool(task._partners or task._unseen_partners)
 
 
 def trained_partners(task: Task) -> str:
-    """A checkpoint in which every role has learned, with a seed that no suite uses."""
+    """The path of the task's shipped partners, who trained with a seed that no suite uses."""
     return str(TRAINED / f"{task.name}.safetensors")
 
 

@@ -27,7 +27,7 @@ SEARCH_SHARE, RETRAINING_SHARE = 0.1, 0.25  # of the task's budget
 
 
 def exploit(task: Task, factory: Factory, episodes: int, seed: int) -> dict[str, Any]:
-    """The search starts from a clone of the policy, never its weights, so that all trainers fare alike."""
+    """Return exploitability. The search clones the policy and ignores its weights, to treat all alike."""
     batch = batch_for(task, WORLDS)
     others = {
         name: JointPolicy(task, batch, made(player, batch)) for name, player in task._references.items()

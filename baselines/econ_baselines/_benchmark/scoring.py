@@ -114,7 +114,7 @@ def evaluated(task: Task, factory: Factory, condition: str | None, episodes: int
 
 @lru_cache(maxsize=256)
 def scale_of(task: Task, condition: str | None, episodes: int, seed: int) -> Scale:
-    """They play the same episodes as the policy."""
+    """Measure the baselines and the references, on the episodes that the policy plays."""
 
     def mean(factory: Factory) -> float:
         return float(evaluated(task, factory, condition, episodes, seed)[task.metric].mean())

@@ -80,7 +80,9 @@ class EconomyPolicy(TrainedPolicy, AgentCollection):
     recipe: ClassicRecipe
 
     def __init__(self, recipe: ClassicRecipe, state: Mapping[str, np.ndarray] | None = None) -> None:
-        super().__init__(recipe, state or stored_partners(recipe.partners), shared=not recipe.independent)
+        super().__init__(
+            recipe, state or stored_partners(recipe.partners, recipe.task), shared=not recipe.independent
+        )
         example = self._example
         self.seats, self.max_steps, self.agents = self.groups, example.max_cycles, {}
         for (name, (role, _)), seed in zip(

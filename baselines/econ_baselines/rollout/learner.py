@@ -36,7 +36,7 @@ class BatchLearner(Learner):
         self.roles = recipe.learning_roles(recipe.example())
         options: dict[str, Any] = {"seed": recipe.seed, "threads": recipe.threads, "device": recipe.device}
         self.batch = make_batch(recipe.scenario, n_worlds or recipe.n_worlds, **options, **recipe.env)
-        self._stored_partners = stored_partners(recipe.partners)
+        self._stored_partners = stored_partners(recipe.partners, recipe.task)
         partners = make_partners(recipe.partners, self._stored_partners, self.batch, recipe.task)
         self.collector = Collector(self.batch, partners, groups)
         self.collector.reset()

@@ -14,17 +14,16 @@ from econ_envs import Batch
 from econ_envs._benchmark.task import Partners
 
 _PLAIN = {"idle": None, "random": "random"}
-_OF_TASK = "task"
 
 
-def stored_partners(sources: Mapping[str, str]) -> dict[str, np.ndarray]:
+def stored_partners(sources: Mapping[str, str], task: str | None = None) -> dict[str, np.ndarray]:
     """The checkpoints of those that are trained, as part of a learner's state."""
     if state := resumed_state.get():
         return {name: array for name, array in state.items() if name.startswith("partners/")}
     return {
         f"partners/{role}": np.frombuffer(load_checkpoint(source).encode(), np.uint8)
         for role, source in sources.items()
-        if source not in (*_PLAIN, _OF_TASK) and not is_factory(source)
+        if task is None and source not in _PLAIN and not is_factory(source)
     }
 
 

@@ -75,7 +75,7 @@ class SB3Learner(Learner):
         self.budget = plan(recipe, self._example)
         self.total_steps = self.budget.total_steps
         self._generator = torch.Generator().manual_seed(recipe.seed)
-        self._partners = stored_partners(recipe.partners)
+        self._partners = stored_partners(recipe.partners, recipe.task)
         env = make_vec_env(recipe.scenario, self.role, self.budget.n_worlds, recipe.seed, **recipe.env)
         self.env: Any = VecNormalize(env.unwrapped, norm_obs=False, gamma=recipe.discount_factor)
         self.views = self.env.views
