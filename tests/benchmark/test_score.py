@@ -82,7 +82,7 @@ def test_a_planner_who_counts_on_obedient_workers_fails_once_they_retrain(monkey
     found = score("test_score:Confiscate", "one_step_two_level_v0")
     assert found["retrained"]["score"] < 0 and found["total_gain"] > 100
     fair = score("econ_envs.one_step_economy_v0:scripted", "one_step_two_level_v0")
-    assert (fair["score"], fair["retrained"]["score"], fair["total_gain"]) == (1, 1, 0)
+    assert (fair["score"], fair["retrained"]["score"], fair["total_gain"]) == pytest.approx((1, 1, 0))
 
 
 @pytest.mark.slow

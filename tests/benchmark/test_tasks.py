@@ -68,14 +68,15 @@ def test_no_schedule_beats_the_one_step_optimum(name):
 
 @pytest.mark.slow
 def test_no_constant_wages_beat_the_labour_market_references():
-    def best(name, figure):
-        solver = labor_market_v0.Solver(econ_envs.task(name).make_batch().settings)
-        wages = np.array(list(product(np.arange(1, 21) / 2, repeat=2)))
-        return wages[figure(solver.metrics(wages), wages).argmax()].tolist(), solver
-
-    profit = best(FIRMS, lambda found, _: found["employment"] * (10 - found["wage"]))
-    assert profit[0] == [6, 6] and [6, 6] in profit[1].equilibria().tolist()
-    assert best("labor_market_two_level_v0", lambda found, _: found["welfare"])[0] == [9.5, 9.5]
+    firms, everyone = (
+        labor_market_v0.Solver(econ_envs.task(name).make_batch().settings)
+        for name in (FIRMS, "labor_market_two_level_v0")
+    )
+    wages = np.array(list(product(np.arange(1, 21) / 2, repeat=2)))
+    paid = np.pad(wages, ((0, 0), (1, 0)), constant_values=10)  # A worker at home brings no profit.
+    profits = (10 - np.take_along_axis(paid, firms.best_response(wages), axis=1)).sum(axis=1)
+    assert wages[profits.argmax()].tolist() == [6, 6] and [6, 6] in firms.equilibria().tolist()
+    assert wages[everyone.metrics(wages)["welfare"].argmax()].tolist() == [9.5, 9.5]
 
 
 @pytest.mark.parametrize("name", TASKS)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import urllib.request
 from contextlib import contextmanager
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -225,7 +226,9 @@ def test_a_missing_extra_is_named(package):
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_ends_the_game_with_results_and_a_recording_and_torch_is_not_needed(tmp_path, name):
     arguments = command("torch", "pretrained:us_federal", "--rate=50", f"--out={tmp_path / 'class.npz'}")
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    as_in_a_terminal = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # even under nohup
+    with subprocess.Popen(arguments, preexec_fn=as_in_a_terminal, **pipes) as process:
         try:
             link = process.stdout.readline().split()[-1]
             assert link.startswith("http://127.0.0.1:")
