@@ -101,7 +101,7 @@ _TASKS = (
         ("worker", "firm", "planner"),
         budget=100_000,
         _settings={"max_cycles": 30, "tax": None},
-        _references={"minimum wage of 9.5": partial(labor_market_v0.scripted, minimum_wage=9.5)},
+        _references={"minimum wage of 9": partial(labor_market_v0.scripted, minimum_wage=9)},
         _unseen_partners={"scripted": labor_market_v0.scripted},
         _unseen_settings={"map": {"commute": {"distance_cost": 8}}},
     ),

@@ -76,7 +76,7 @@ def test_no_constant_wages_beat_the_labour_market_references():
     paid = np.pad(wages, ((0, 0), (1, 0)), constant_values=10)  # A worker at home brings no profit.
     profits = (10 - np.take_along_axis(paid, firms.best_response(wages), axis=1)).sum(axis=1)
     assert wages[profits.argmax()].tolist() == [6, 6] and [6, 6] in firms.equilibria().tolist()
-    assert wages[everyone.metrics(wages)["welfare"].argmax()].tolist() == [9.5, 9.5]
+    assert wages[everyone.metrics(wages)["welfare"].argmax()].tolist() == [9, 9]
 
 
 @pytest.mark.parametrize("name", TASKS)
