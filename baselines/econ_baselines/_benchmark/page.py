@@ -83,7 +83,7 @@ def learning_curves(results: Results) -> Iterator[Figure]:
 def curves_by_task(results: Results) -> Iterator[Figure]:
     if not results["runs"]:
         return
-    figure, axes = canvas.panels(len(results["tasks"]), 1.9)
+    figure, axes = canvas.panels(len(results["tasks"]), 1.9, per_row=3)
     for task, panel in zip(results["tasks"], axes, strict=True):
         panel.set_title(task)
         _in_steps(panel)
