@@ -14,6 +14,7 @@ from econ_baselines._benchmark.summary import interquartile_mean
 TASKS = ["savings_households_v0", "labor_market_firms_v0"]
 SMALL = {"settings": {"total_steps": 640, "n_worlds": 4}, "quick": True}
 OWN = "<b>_mine & $1$"
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +98,6 @@ def test_it_refuses_a_foreign_folder_and_settings_that_it_cannot_honour(econ):
     assert "no effect" in econ("suite", "--out", "new", "--task", TASKS[0], "--set", "planner.lr=0.1").err
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("where", ["processes", "cluster"])
 def test_processes_and_a_cluster_give_the_same_weights(finished, where):
     one = {"learners": ["ppo"], "tasks": TASKS[:1], "seeds": 1, **SMALL}
