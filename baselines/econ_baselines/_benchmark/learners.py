@@ -1,7 +1,6 @@
 """The learners that a suite compares, and one run: a learner on a task with a seed."""
 
 import tempfile
-import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -61,20 +60,17 @@ def recipe_for(values: Mapping[str, Any], settings: Mapping[str, Any], task: str
 
 def run(recipe: Any, quick: bool) -> Product:
     """Train, with evaluations on the way that choose nothing. The last policy is the one that is scored."""
-    start, learner, curve = time.process_time(), recipe.make_learner(), []
+    learner, curve = recipe.make_learner(), []
     with tempfile.TemporaryDirectory() as folder, learner.running(Path(folder)):
-        seconds = time.process_time() - start
         for point in range(CURVE_POINTS + 1):
-            start = time.process_time()
             while learner.steps * CURVE_POINTS < point * learner.total_steps:
                 learner.collect()
                 learner.update()
-            seconds += time.process_time() - start
             curve.append({"step_count": recipe.total_steps * point // CURVE_POINTS, **_episodes(learner)})
     weights = {name: array for name, array in learner.state().items() if not _is_for_training(name)}
     saved = Checkpoint(recipe.model_dump(mode="json"), Progress(steps=learner.steps), weights)
     result = score(recipe.make_policy(weights), recipe.task, quick=quick)
-    return Product({"result": result, "curve": curve, "training_seconds": seconds}, saved.encode())
+    return Product({"result": result, "curve": curve}, saved.encode())
 
 
 def _episodes(learner: Learner) -> dict[str, list[float]]:

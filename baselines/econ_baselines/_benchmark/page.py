@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from econ_baselines.report._document import environment
 from econ_baselines.report.charts import _draw, canvas
-from econ_baselines.report.charts.canvas import column
+from econ_baselines.report.charts.canvas import _style, column
 from econ_baselines.report.charts.training import _in_steps
 from econ_baselines.study.wording import MISSING, _share_with_margin, number, percent
 
@@ -99,13 +99,6 @@ def _band(panel: Axes, x: Any, *lines: np.ndarray, name: str, place: int) -> Non
     mean, low, high = lines
     panel.plot(x, mean, label=_label(name), markersize=4, **_style(place))
     panel.fill_between(x, low, high, color=_style(place)["color"], alpha=0.15, linewidth=0)
-
-
-def _style(place: int) -> dict[str, Any]:
-    return {
-        "color": canvas.COLOURS[place % len(canvas.COLOURS)],
-        "marker": canvas._SHAPES[place % len(canvas._SHAPES)],
-    }
 
 
 def _label(name: str) -> str:

@@ -1,6 +1,5 @@
 """A policy's score on a task: 0 at the task's floor, and 1 at its reference."""
 
-import os
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -18,8 +17,7 @@ from econ_baselines._benchmark.conditions import (
     unseen,
 )
 from econ_baselines.recipes.registry import policy_from_factory
-from econ_baselines.recipes.resolve import is_factory
-from econ_baselines.runs.loading import load_policy
+from econ_baselines.runs.loading import _loaded
 from econ_baselines.study.estimates import estimate
 from econ_envs import Task
 from econ_envs.core.arguments import whole_number
@@ -144,9 +142,9 @@ def _result(task: Task, factory: Factory, condition: str | None, episodes: int, 
 
 
 def _factory(policy: Any, task: Task) -> Factory:
-    if isinstance(policy, str) and is_factory(policy) and not os.path.exists(policy):
+    if isinstance(policy := _loaded(policy), str):
         return partial(policy_from_factory, policy)
-    policy = as_policy(load_policy(policy) if isinstance(policy, str | os.PathLike) else policy)
+    policy = as_policy(policy)
     if (scenario := getattr(getattr(policy, "recipe", None), "scenario", task.scenario)) != task.scenario:
         raise ValueError(f"the policy was trained in {scenario}, but {task.name} is in {task.scenario}")
     if not set(getattr(policy, "roles", task.roles)) & set(task.roles):

@@ -18,7 +18,7 @@ from econ_baselines.runs.files import parse_versioned, replace, to_json
 from econ_baselines.runs.folder import Folder
 from econ_baselines.runs.interrupts import stop_requests
 from econ_baselines.study import MAX_SEEDS
-from econ_baselines.study.folder import StudyFolder
+from econ_baselines.study.folder import StudyFolder, _require_empty
 from econ_baselines.study.jobs import Job
 from econ_baselines.study.running import _evaluators, _require_folder_and_workers
 from econ_baselines.study.scheduler import Scheduler
@@ -94,8 +94,7 @@ def _stored(path: Path) -> dict[str, Any] | None:
         return parse_versioned(
             read_bytes(path / MANIFEST, "file"), path / MANIFEST, "suite", FORMAT_VERSION, *keys
         )
-    if others := sorted(name for name in os.listdir(path) if not name.startswith(".")):
-        raise ValueError(f"{path} holds {others[0]} but no {MANIFEST}; choose another --out")
+    _require_empty(path, MANIFEST)
     return None
 
 

@@ -1,14 +1,13 @@
 """`econ score` and `econ suite`."""
 
 import logging
-import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from rich.console import Console
 from rich.table import Column, Table
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import econ_baselines
 from econ_baselines.commands import options
@@ -81,7 +80,7 @@ def suite(
     from econ_baselines.runs.files import to_json
 
     out = options.out_folder(out, "suite", False)
-    try:
+    with options._resumable(out, "runs"):
         results = econ_baselines.suite(
             out,
             learners=learners or (),
@@ -93,9 +92,6 @@ def suite(
             cluster=cluster,
             imports=imports or (),
         )
-    except KeyboardInterrupt:
-        log.info("Stopped. The finished runs are kept: carry on with --out %s", shlex.quote(out))
-        raise Exit(130) from None
     if json:
         print(to_json(results))
     else:

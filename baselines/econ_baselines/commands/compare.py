@@ -4,7 +4,7 @@ import logging
 import shlex
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import econ_baselines
 from econ_baselines.commands import options
@@ -50,7 +50,7 @@ def compare(
             raise ValueError("give --seeds or --set seeds, not both")
         changes["seeds"] = list(range(seeds))
     out = options.out_folder(out, study or "study", resume)
-    try:
+    with options._resumable(out, "jobs"):
         results = econ_baselines.compare(
             study,
             out,
@@ -61,9 +61,6 @@ def compare(
             cluster=cluster,
             imports=imports or (),
         )
-    except KeyboardInterrupt:
-        log.info("Stopped. The finished jobs are kept: resume with --out %s", shlex.quote(out))
-        raise Exit(130) from None
     if json:
         print(to_json(summarize(results)))
     else:

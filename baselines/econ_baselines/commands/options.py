@@ -1,19 +1,24 @@
 """Options that several commands share."""
 
+import logging
 import secrets
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
 import econ_baselines
 
 if TYPE_CHECKING:
     from econ_baselines import Recipe, S3Options
     from econ_envs import Batch
+
+_log = logging.getLogger(__name__)
 
 
 def _import_modules(names: list[str] | None) -> list[str] | None:
@@ -147,3 +152,13 @@ def factory_scenario(policy: str, scenario: str | None) -> str | None:
         if not (isinstance(found, type) and issubclass(found, econ_envs.Scenario)):
             return scenario or econ_baselines.Recipe.model_fields["scenario"].default
     return None
+
+
+@contextmanager
+def _resumable(out: str, kept: str) -> Iterator[None]:
+    """On Ctrl-C, say how to resume in `out`, and exit with status 130."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        _log.info("Stopped. The finished %s are kept: resume with --out %s", kept, shlex.quote(out))
+        raise Exit(130) from None

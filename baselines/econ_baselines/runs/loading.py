@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from econ_baselines.recipes.resolve import resolve_stored
+from econ_baselines.recipes.resolve import is_factory, resolve_stored
 from econ_baselines.runs.checkpoint import BEST, LAST, Checkpoint
 from econ_baselines.runs.pretrained import is_pretrained, pretrained_file
 from econ_baselines.runs.s3 import Prefix, S3Options, is_s3
@@ -59,6 +59,12 @@ def load_checkpoint(
     if is_pretrained(run):
         return Checkpoint.read(pretrained_file(str(run)))
     return _from_disk(Path(run).expanduser(), checkpoint)
+
+
+def _loaded(policy: Any) -> Any:
+    """Load the policy that a run's name stands for. A `module:factory`, or a policy, is returned as it is."""
+    is_run = isinstance(policy, str | os.PathLike) and (not is_factory(policy) or os.path.exists(policy))
+    return load_policy(policy) if is_run else policy
 
 
 def _from_disk(path: Path, checkpoint: str) -> Checkpoint:

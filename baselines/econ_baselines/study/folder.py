@@ -59,9 +59,7 @@ class StudyFolder:
             if not isinstance(manifest["study"], dict):
                 raise ValueError(f"{self.path / MANIFEST} is damaged: it holds no settings")
             return manifest
-        names = os.listdir(self.path) if self.path.exists() else ()
-        if others := sorted(name for name in names if not name.startswith(".")):
-            raise ValueError(f"{self.path} holds {others[0]} but no {MANIFEST}; choose another --out")
+        _require_empty(self.path, MANIFEST)
         return None
 
     def save_manifest(self, study: Mapping[str, Any], quick: bool) -> None:
@@ -110,6 +108,13 @@ class StudyFolder:
         if any(part[:1] in "." for part in re.split(r"[/\\]", job)):
             raise ValueError(f"the job {job!r} has a name that leads out of the study's folder")
         return self.path / f"{job}.{suffix}"
+
+
+def _require_empty(folder: Path, manifest: str) -> None:
+    """Refuse a folder that has no `manifest`, if it holds anything but hidden files."""
+    names = os.listdir(folder) if folder.exists() else ()
+    if others := sorted(name for name in names if not name.startswith(".")):
+        raise ValueError(f"{folder} holds {others[0]} but no {manifest}; choose another --out")
 
 
 def _read(path: Path, *keys: str) -> dict[str, Any]:

@@ -89,10 +89,13 @@ def _shortened(title: str) -> str:
 
 def mark(figures: ReportData, name: str) -> dict[str, Any]:
     """A regime's colour and shape in every chart, hollow if it is unranked."""
-    place = list(figures.regimes).index(name)
-    colour = COLOURS[place % len(COLOURS)]
-    fill = colour if figures.regimes[name]["rank"] else "white"
-    return {"color": colour, "marker": _SHAPES[place % len(_SHAPES)], "markerfacecolor": fill}
+    style = _style(list(figures.regimes).index(name))
+    return style | {"markerfacecolor": style["color"] if figures.regimes[name]["rank"] else "white"}
+
+
+def _style(place: int) -> dict[str, Any]:
+    """The colour and shape of a chart's series, by its place among them."""
+    return {"color": COLOURS[place % len(COLOURS)], "marker": _SHAPES[place % len(_SHAPES)]}
 
 
 def rank_styles(figures: ReportData) -> dict[int, dict[str, Any]]:
